@@ -1,0 +1,3 @@
+from rosenblatt.cli.main import main
+
+main()

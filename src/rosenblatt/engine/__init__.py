@@ -1,0 +1,1 @@
+"""Input checks, training state, the epoch driver and the fitted linear model."""

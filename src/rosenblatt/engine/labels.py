@@ -1,0 +1,101 @@
+"""Turning labels of any type into class numbers."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.errors import InputError
+
+_TABLE_SPAN = 1 << 16
+_SAMPLE = 2048
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted distinct labels, and each row's position among them as int32."""
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        raise InputError(f"y should be a 1d array, one label a row, but has shape {labels.shape}.")
+    if labels.dtype.kind in "US" and not hasattr(y, "dtype"):
+        _distinct_objects(y)  # NumPy would turn a stray number or NaN in a list into text.
+    if labels.dtype.kind == "c":
+        raise InputError("Complex data not supported: y holds complex numbers.")
+    if labels.size == 0:
+        return labels, np.empty(0, np.int32)
+    if labels.dtype.kind in "OT":
+        return _encode_objects(labels.astype(object, copy=False))
+    if labels.dtype.kind in "mM" and np.isnat(labels).any():
+        raise InputError(f"y has no label in row {np.isnat(labels).argmax()}.")
+    if labels.dtype.kind == "f":
+        _check_whole_numbers(labels)
+    if labels.dtype.kind in "biuf":
+        low, high = int(labels.min()), int(labels.max())
+        if high - low < _TABLE_SPAN and max(-low, high) < 2**31:
+            return _encode_small_integers(labels, low)
+    return _encode_by_search(labels)
+
+
+def _check_whole_numbers(labels: np.ndarray) -> None:
+    if not (finite := np.isfinite(labels)).all():
+        row = finite.argmin()
+        raise InputError(
+            f"y contains {'NaN' if np.isnan(labels[row]) else 'infinity'} in row {row}."
+        )
+    if (fractional := labels != np.rint(labels)).any():
+        row = fractional.argmax()
+        raise InputError(
+            f"Unknown label type: y is continuous (row {row} holds {labels[row]}), "
+            "but a classifier needs classes."
+        )
+
+
+def _encode_small_integers(labels: np.ndarray, low: int) -> tuple[np.ndarray, np.ndarray]:
+    offsets = labels.astype(np.int32)
+    if low:
+        offsets -= low
+    present = np.zeros(offsets.max() + 1, bool)
+    present[offsets[:_SAMPLE]] = True
+    if not present.all():
+        present[offsets] = True
+    classes = (np.flatnonzero(present) + low).astype(labels.dtype)
+    return classes, offsets if present.all() else (present.cumsum(dtype=np.int32) - 1)[offsets]
+
+
+def _encode_by_search(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort only a sample and the labels it missed, since classes are few and rows many."""
+    classes = np.unique(labels[:: max(1, len(labels) // _SAMPLE)])
+    codes = classes[:-1].searchsorted(labels)
+    if (missed := classes[codes] != labels).any():
+        classes = np.union1d(classes, labels[missed])
+        codes = classes.searchsorted(labels)
+    return classes, codes.astype(np.int32)
+
+
+def _encode_objects(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = labels.tolist()
+    distinct = _distinct_objects(values)
+    if all(isinstance(label, numbers.Real | np.bool_) for label in distinct):
+        return encode_labels(np.array(values))
+    position = {label: code for code, label in enumerate(distinct)}
+    codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
+    return np.fromiter(distinct, object, len(distinct)), codes
+
+
+def _distinct_objects(values: Any) -> list[Any]:
+    try:
+        distinct = set(values)
+    except TypeError as error:
+        raise InputError(f"Unknown label type: {error}.") from error
+    if any(map(_is_missing, distinct)):
+        row = next(row for row, label in enumerate(values) if _is_missing(label))
+        raise InputError(f"y contains NaN or no label in row {row}.")
+    try:
+        return sorted(distinct)
+    except TypeError as error:
+        kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
+        raise InputError(f"Unknown label type: y mixes {kinds} labels.") from error
+
+
+def _is_missing(label: Any) -> bool:
+    equals_itself = label == label  # False for NaN; pandas' NA gives NA.
+    return label is None or not (equals_itself is True or equals_itself is np.True_)

@@ -1,0 +1,48 @@
+"""Writing files so that nothing is lost and users' text stays text."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rosenblatt.errors import InputError
+
+# Text that a spreadsheet would run as a formula, and the signed numbers that only look like it.
+# Both patterns suit `re` and Polars alike.
+FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
+PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path` only if the block succeeds."""
+    if Path(path).is_char_device() or Path(path).is_fifo():
+        yield Path(path)  # Renaming over /dev/stdout or a pipe would destroy it.
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+    try:
+        draft.touch(exist_ok=False)
+        if target.is_file():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse, before any work is done, an output that has no folder or is one of the inputs."""
+    output = Path(path)
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file to write.")
+    if not output.resolve().parent.is_dir():
+        raise InputError(f"Can't write {output}: its folder doesn't exist.")
+    if output.is_file() and any(Path(file).exists() and output.samefile(file) for file in inputs):
+        raise InputError(f"{output} is also an input. Choose another name for the output.")
