@@ -1,0 +1,1 @@
+"""Pictures of runs, fitted estimators and proofs."""

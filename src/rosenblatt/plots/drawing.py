@@ -1,0 +1,100 @@
+"""The marks that pictures of a plane are made of: points, lines, half-planes and rings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+
+from rosenblatt.plots.style import INK, MISTAKE, NEGATIVE, POSITIVE, class_style
+
+MAX_POINTS = 20_000  # A class is thinned to this many marks; more would only hide each other.
+
+
+def frame_points(ax: Axes, points: np.ndarray, pad: float = 0.2) -> None:
+    """Fix the limits around `points`. Similar ranges get one scale, so right angles look right."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    span = high - low
+    fallback = span.max() or np.abs(high).max() or 1.0
+    span = np.where(span > 0, span, np.maximum(fallback, np.abs(high) * 1e-6))
+    if span.max() <= 4 * span.min():
+        span = np.maximum(span, span.max() * np.array([1.0, 0.8]))
+        ax.set_aspect("equal", adjustable="box")
+    middle, reach = low / 2 + high / 2, span * (0.5 + pad)
+    ax.set_xlim(middle[0] - reach[0], middle[0] + reach[0])
+    ax.set_ylim(middle[1] - reach[1], middle[1] + reach[1])
+
+
+def draw_points(ax: Axes, points: np.ndarray, codes: np.ndarray, names: Sequence[str]) -> None:
+    """Draw the rows with `codes == k` in class k's colour and shape, labelled `names[k]`."""
+    size = float(np.clip(3000 / max(len(points), 1), 7, 60))
+    for code, name in enumerate(names):
+        members = points[codes == code]
+        members = members[:: len(members) // MAX_POINTS + 1]
+        marks: dict[str, Any] = {"s": size, "linewidths": size / 80, **class_style(code)}
+        ax.scatter(
+            *members.T,
+            label=f"\u200b{name}" if name.startswith("_") else name,  # `_` would hide the label.
+            edgecolors="white",
+            zorder=3,
+            rasterized=len(members) > 2000,
+            **marks,
+        )
+
+
+def ring_points(ax: Axes, points: np.ndarray, **style: Any) -> Line2D:
+    """Circle some points: a mistake, or support rows."""
+    ring = {"color": MISTAKE, "markersize": 16, "markeredgewidth": 2, "zorder": 4} | style
+    coordinates = np.atleast_2d(points).T
+    return ax.plot(*coordinates, linestyle="", marker="o", markerfacecolor="none", **ring)[0]
+
+
+def clip_polygon(corners: np.ndarray, w: Any, b: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cut a convex polygon: its part where w·x + b ≥ 0, and the points where the line meets it."""
+    scores = corners @ np.asarray(w, float) + b
+    kept, cut = [], []
+    for here in range(len(corners)):
+        there = (here + 1) % len(corners)
+        if scores[here] >= 0:
+            kept.append(corners[here])
+        if scores[here] == 0:
+            cut.append(corners[here])
+        elif np.sign(scores[here]) == -np.sign(scores[there]):
+            share = scores[here] / (scores[here] - scores[there])
+            cut.append(corners[here] + share * (corners[there] - corners[here]))
+            kept.append(cut[-1])
+    width = corners.shape[1]
+    return np.reshape(kept, (-1, width)), np.reshape(cut, (-1, width))
+
+
+def view_corners(ax: Axes) -> np.ndarray:
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+
+
+def line_ends(ax: Axes, w: Any, b: float) -> np.ndarray:
+    """Where w·x + b = 0 enters and leaves the view. Empty if it misses the view, or w = 0."""
+    return clip_polygon(view_corners(ax), w, b)[1] if np.any(w) else np.empty((0, 2))
+
+
+def draw_line(ax: Axes, w: Any, b: float, **style: Any) -> Line2D:
+    """Draw w·x + b = 0, at any slope, across the present limits, which must be set first."""
+    line = Line2D(*line_ends(ax, w, b).T, **({"color": INK, "linewidth": 2, "zorder": 2} | style))
+    ax.add_artist(line)
+    return line
+
+
+def shade_sides(ax: Axes, w: Any, b: float) -> list[Polygon]:
+    """Tint each side of w·x + b = 0 in its class's colour. With w = 0 there is only one side."""
+    sides = [(1, POSITIVE), (-1, NEGATIVE)]
+    if not np.any(w):
+        del sides[1 if b >= 0 else 0]
+    patches = []
+    for sign, colour in sides:
+        region = clip_polygon(view_corners(ax), sign * np.asarray(w, float), sign * b)[0]
+        if len(region) > 2:
+            patches.append(Polygon(region, color=colour, alpha=0.1, linewidth=0, zorder=0))
+            ax.add_artist(patches[-1])
+    return patches
