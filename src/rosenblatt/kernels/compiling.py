@@ -1,0 +1,111 @@
+"""How kernels are compiled, dispatched and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import types
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import overload, typeof_impl
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bundle = TypeVar("Bundle", bound=type)
+
+# No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
+_OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+
+
+def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    compiled = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # Nowhere is writable, so each process compiles for itself.
+        compiled._cache = _SourceCache(function)
+    return compiled
+
+
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no arrays, and so needs no reference counts."""
+    return kernel(function, allocates=False)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a kernel into its caller."""
+    return numba.njit(forceinline=True, **_INNER)(function)
+
+
+def called(function: Function) -> Function:
+    """Compile a step of a kernel that is too rare or too long to inline."""
+    return numba.njit(**_INNER)(function)
+
+
+def by_kind(declaration: Callable[..., Any]) -> Any:
+    """Declare a step whose body is picked, when compiling, by the class of its first argument.
+
+    Give the bodies with `@step.on(SomeNamedTuple)`.
+    """
+    bodies: dict[type, Callable[..., Any]] = {}
+
+    @overload(declaration, jit_options={"forceinline": True, **_INNER}, strict=False)
+    def choose(first: Any, *others: Any) -> Callable[..., Any]:
+        return bodies[first.instance_class]
+
+    def on(*kinds: type) -> Callable[[Function], None]:
+        return lambda body: bodies.update(dict.fromkeys(kinds, body))
+
+    declaration.on = on  # type: ignore[attr-defined]
+    return declaration
+
+
+def read_only(bundle: Bundle) -> Bundle:
+    """Mark a NamedTuple of the caller's arrays.
+
+    Kernels can't write to them, and memory maps need no compiled copy of their own.
+    """
+
+    @typeof_impl.register(bundle)
+    def describe(value: Any, context: Any) -> types.Type:
+        members = [typeof_impl(member, context) for member in value]
+        return types.BaseTuple.from_types([m.copy(readonly=True) for m in members], bundle)
+
+    return bundle
+
+
+@cache
+def _source_stamp(file: Path) -> str:
+    """A hash of a module and of every module beside it that it imports, however indirectly."""
+    source = file.read_bytes()
+    imports = b" ".join(re.findall(rb"^\s*(?:from|import) rosenblatt\.kernels.*", source, re.M))
+    named = {file.with_name(f"{word.decode()}.py") for word in re.findall(rb"\w+", imports)}
+    stamps = [_source_stamp(other) for other in sorted(named - {file}) if other.is_file()]
+    return hashlib.sha256(source + "".join(stamps).encode()).hexdigest()
+
+
+class _SourceCache(FunctionCache):
+    """Numba's cache, which on its own would miss an edit to a helper in another file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._stamp = _source_stamp(Path(function.__code__.co_filename))
+
+    def _select_files(self, signature: Any, codegen: Any) -> None:
+        # Processes that compile different signatures at once would race for a shared index.
+        key = (self._stamp, signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, self._stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select_files(signature, context.codegen())
+        with suppress(Exception):  # A damaged file is only a miss.
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._select_files(signature, result.codegen)
+        with suppress(OSError):  # Nor is a full disk a reason to stop training.
+            self.flush()
+            super().save_overload(signature, result)
