@@ -1,0 +1,67 @@
+"""Handing rows to the kernels."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rosenblatt.engine.memory import aligned_zeros
+from rosenblatt.engine.rows import Rows, check_finite
+from rosenblatt.errors import InputError
+from rosenblatt.kernels.rows import Dense, Sparse, may_repeat_columns
+from rosenblatt.kernels.scoring import Scratch
+from rosenblatt.kernels.simd import BLOCK, PADDING
+
+ROW_OVERHEAD = 50
+"""What visiting a row costs, in multiplications."""
+
+_NO_COLUMNS = np.empty(0, np.int64)
+
+
+def pack(rows: Rows) -> Dense | Sparse:
+    return Dense(rows) if type(rows) is np.ndarray else Sparse(rows.data, rows.indices, rows.indptr)
+
+
+def without_repeats(rows: Rows) -> Rows:
+    """The same rows, copied only if one holds a column twice."""
+    if type(rows) is np.ndarray or not may_repeat_columns(pack(rows), _NO_COLUMNS):
+        return rows
+    # Where a copy is smaller than a note for each column, there is no need to find out.
+    width = rows.shape[1]
+    if rows.nnz > width and not may_repeat_columns(pack(rows), np.zeros(width, np.int64)):
+        return rows
+    rows = type(rows)((rows.data, rows.indices, rows.indptr), rows.shape, copy=True)
+    rows.sum_duplicates()
+    return rows
+
+
+def padded(count: int) -> int:
+    return -(-count // PADDING) * PADDING
+
+
+def new_scratch(units: int, dtype: np.dtype, rows: Rows = None) -> Scratch:
+    dots = aligned_zeros((BLOCK + 1, padded(units)), dtype, feature_major=False)
+    return fitted_to(Scratch(dots, np.zeros(units + 2, np.int64), _NO_COLUMNS), rows)
+
+
+def fitted_to(scratch: Scratch, rows: Rows) -> Scratch:
+    """The same working space, with room to sort the longest of `rows`."""
+    if rows is None or type(rows) is np.ndarray or rows.indptr[-1] <= len(scratch.positions):
+        return scratch
+    longest = np.diff(rows.indptr).max()
+    return scratch._replace(positions=np.empty(max(longest, 1024), np.int64))
+
+
+def row_cost(rows: Any, units: int) -> int:
+    """Roughly the multiplications that scoring one row takes."""
+    if type(rows) is np.ndarray:
+        return ROW_OVERHEAD + units * (rows.shape[1] + 4)
+    return ROW_OVERHEAD + units * (int(rows.indptr[-1]) // max(1, rows.shape[0]) + 1) * 4
+
+
+def explain_overflow(rows: Rows, row: int, names: Any = None) -> NoReturn:
+    """Say why a row's score wasn't finite. Kernels need no check of their own for NaN."""
+    check_finite(rows, names)
+    raise InputError(
+        f"Floating-point overflow: the score of row {row} is too large for {rows.dtype}. "
+        "Scale the data, with StandardScaler for instance, or lower eta0."
+    )

@@ -1,0 +1,132 @@
+"""A small vocabulary for writing vector instructions.
+
+Numba's own vectoriser stops at 256 bits, won't reorder a sum without `fastmath`, and finishes
+short rows one element at a time. The loops in `simd` are therefore built from these words.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+Value = Any
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+class Variable:
+    """A value that a loop carries from one turn to the next."""
+
+    def __init__(self, builder: ir.IRBuilder, first: Value) -> None:
+        self._builder = builder
+        self._slot = cgutils.alloca_once_value(builder, first)
+
+    def get(self) -> Value:
+        return self._builder.load(self._slot)
+
+    def set(self, value: Value) -> None:
+        self._builder.store(value, self._slot)
+
+
+class Lanes:
+    """Builds instructions on the widest vectors of one float type that the target CPU has."""
+
+    def __init__(self, context: Any, builder: ir.IRBuilder, dtype: Any) -> None:
+        self.builder = builder
+        self.is_wide = "+avx512f" in context.codegen().magic_tuple()[2]
+        self.count = (512 if self.is_wide else 256) // dtype.bitwidth
+        self.scalar = context.get_value_type(dtype)
+        self.vector = ir.VectorType(self.scalar, self.count)
+        self.zeros = self.vector(None)
+        self._bits = ir.VectorType(ir.IntType(dtype.bitwidth), self.count)
+        self._suffix = f"v{self.count}f{dtype.bitwidth}"
+
+    def call(self, name: str, returns: ir.Type, *arguments: Value) -> Value:
+        kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}")
+        return self.builder.call(function, arguments)
+
+    def variable(self, first: Value = None) -> Variable:
+        return Variable(self.builder, self.zeros if first is None else first)
+
+    def pick(self, vectors: list[Value], positions: Any) -> Value:
+        """The lanes at `positions` of one vector, or of two laid end to end."""
+        chosen = ir.VectorType(I32, len(positions))(list(positions))
+        return self.builder.shuffle_vector(vectors[0], vectors[-1], chosen)
+
+    def repeat(self, value: Value) -> Value:
+        single = self.builder.insert_element(ir.VectorType(value.type, 1)(None), value, I32(0))
+        return self.pick([single], [0] * self.count)
+
+    def lanes_where(self, comparison: str, number: Value) -> Value:
+        """A mask of the lanes whose own number compares so with `number`."""
+        numbers = ir.VectorType(I32, self.count)(list(range(self.count)))
+        limit = self.repeat(self.builder.trunc(number, I32))
+        return self.builder.icmp_signed(comparison, numbers, limit)
+
+    def load(self, start: Value, offset: Value, mask: Value = None) -> Value:
+        """Lanes outside `mask` are zero, and their memory is never touched."""
+        place = self._place(start, offset, self.vector)
+        if mask is None:
+            return self.builder.load(place, align=1)
+        name = f"masked.load.{self._suffix}.p0"
+        return self.call(name, self.vector, place, I32(1), mask, self.zeros)
+
+    def store(self, start: Value, offset: Value, value: Value) -> None:
+        self.builder.store(value, self._place(start, offset, value.type), align=1)
+
+    def add_to(self, start: Value, offset: Value, change: Value) -> Value:
+        old = self.builder.load(self._place(start, offset, change.type), align=1)
+        self.store(start, offset, new := self.builder.fadd(old, change))
+        return new
+
+    def _place(self, start: Value, offset: Value, kind: ir.Type) -> Value:
+        return self.builder.bitcast(self.builder.gep(start, [offset]), kind.as_pointer())
+
+    def multiply_add(self, a: Value, b: Value, c: Value) -> Value:
+        """Fused on some CPUs and not on others, so only estimates may use it."""
+        return self.call(f"fmuladd.{self._suffix}", self.vector, a, b, c)
+
+    def abs(self, vector: Value) -> Value:
+        return self.call(f"fabs.{self._suffix}", self.vector, vector)
+
+    def larger(self, a: Value, b: Value) -> Value:
+        return self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b)
+
+    def larger_size(self, a: Value, b: Value) -> Value:
+        """`larger` for absolute values. Their bits order as integers do, with NaN on top."""
+        bits = [
+            self.builder.bitcast(v, ir.VectorType(self._bits.element, v.type.count)) for v in (a, b)
+        ]
+        return self.builder.select(self.builder.icmp_signed(">", *bits), a, b)
+
+    def reduce(self, combine: Callable[[Value, Value], Value], vector: Value) -> Value:
+        while half := vector.type.count // 2:
+            low, high = range(half), range(half, 2 * half)
+            vector = combine(self.pick([vector], low), self.pick([vector], high))
+        return self.builder.extract_element(vector, I32(0))
+
+    def totals(self, vectors: list[Value], group: int) -> list[Value]:
+        """Each vector's sum, `group` sums to a result. Sharing the shuffles makes this cheap."""
+        for _ in range(self.count.bit_length() - 1):
+            pairs = [vectors[k : k + 2] for k in range(0, len(vectors), 2)]
+            size = len(pairs[0]) * vectors[0].type.count
+            even, odd = range(0, size, 2), range(1, size, 2)
+            vectors = [self.builder.fadd(self.pick(p, even), self.pick(p, odd)) for p in pairs]
+        starts = range(0, vectors[0].type.count, group)
+        return [self.pick([v], range(k, k + group)) for v in vectors for k in starts]
+
+    @contextmanager
+    def loop(self, start: Value, stop: Value, step: int = 1) -> Iterator[Value]:
+        with cgutils.for_range_slice(self.builder, start, stop, I64(step)) as (index, _):
+            yield index
+
+    def sweep(self, start: Value, stop: Value, body: Callable[[Value, Value], None]) -> None:
+        """Call `body(offset, mask)` for each whole vector of a range, then for what is left."""
+        left = self.builder.and_(self.builder.sub(stop, start), I64(self.count - 1))
+        whole = self.builder.sub(stop, left)
+        with self.loop(start, whole, self.count) as offset:
+            body(offset, None)
+        with self.builder.if_then(self.builder.icmp_signed("!=", left, I64(0))):
+            body(whole, self.lanes_where("<", left))

@@ -1,0 +1,262 @@
+"""The operations on a row. Dense and sparse data differ here and nowhere else.
+
+Weights are always indexed `[unit, feature]`. Dense rows need them in C order; sparse rows take
+either order, and with many units are faster in Fortran order.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.kernels import simd
+from rosenblatt.kernels.compiling import by_kind, inlined, lean_kernel, read_only
+from rosenblatt.kernels.simd import BLOCK
+
+# Long rows are summed in stretches, which fit the cache and keep rounding errors small.
+_STRETCH = 1024
+_PREFETCHED_BYTES = 4096
+_CACHED_BYTES = 1 << 19
+
+
+@read_only
+class Dense(NamedTuple):
+    values: np.ndarray
+
+
+@read_only
+class Sparse(NamedTuple):
+    values: np.ndarray
+    indices: np.ndarray
+    starts: np.ndarray
+
+
+Rows = Dense | Sparse
+
+
+@by_kind
+def span(rows: Rows, row: int) -> Any:
+    """Where a row's entries start and stop, unsigned so that Numba needn't wrap them around."""
+
+
+@span.on(Dense)
+def _(rows: Dense, row: int) -> Any:
+    return np.uint64(0), np.uint64(rows.values.shape[1])
+
+
+@span.on(Sparse)
+def _(rows: Sparse, row: int) -> Any:
+    return np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+
+
+@by_kind
+def entry(rows: Rows, row: int, position: int) -> Any:
+    """The column and the value at one position of a row's span."""
+
+
+@entry.on(Dense)
+def _(rows: Dense, row: int, position: int) -> Any:
+    return position, rows.values[row, position]
+
+
+@entry.on(Sparse)
+def _(rows: Sparse, row: int, position: int) -> Any:
+    return np.uint64(rows.indices[position]), rows.values[position]
+
+
+@by_kind
+def block_size(rows: Rows) -> Any:
+    """How many rows `estimate` scores at once."""
+
+
+block_size.on(Dense)(lambda rows: BLOCK)
+block_size.on(Sparse)(lambda rows: 1)
+
+
+@by_kind
+def look_ahead(rows: Rows, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
+    """Start fetching what the rows after `order[position]` will need."""
+
+
+@look_ahead.on(Dense)
+def _(rows: Dense, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
+    width, size = rows.values.shape[1], rows.values.itemsize
+    ahead = 32 if width * size <= 256 else 16 if width * size <= 1024 else 4
+    start = order[min(position + ahead, last)] * width
+    simd.prefetch(rows.values, start, start + min(width, _PREFETCHED_BYTES // size))
+
+
+@look_ahead.on(Sparse)
+def _(rows: Sparse, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
+    row = order[min(position + 12, last)]
+    simd.prefetch(rows.starts, row, row + 2)
+    row = order[min(position + 4, last)]
+    start = rows.starts[row]
+    stop = min(rows.starts[row + 1], start + _PREFETCHED_BYTES // 8)
+    simd.prefetch(rows.values, start, stop)
+    simd.prefetch(rows.indices, start, stop)
+    if simd.is_feature_major(w) and w.size * w.itemsize > _CACHED_BYTES:
+        row = order[min(position + 1, last)]
+        for at in range(rows.starts[row], rows.starts[row + 1]):
+            first = rows.indices[at] * len(w)
+            simd.prefetch(w, first, first + min(len(w), 64))
+
+
+@by_kind
+def estimate(rows: Rows, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> None:
+    """Fill `dots[slot, unit]` with dot products, summed in whatever order is fastest.
+
+    `dots[BLOCK, slot]`, times `weight_peak`, is then at least Σ|xw| for every unit.
+    """
+
+
+@estimate.on(Dense)
+def _(rows: Dense, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> None:
+    simd.absolute_sums(rows.values, block, dots)
+    if units == 1:
+        estimate_again(rows, block, w, 0, dots)
+        return
+    width = rows.values.shape[1]
+    for start in range(0, width, _STRETCH):
+        simd.dot_all_units(rows.values, block, start, min(start + _STRETCH, width), w, units, dots)
+
+
+@estimate.on(Sparse)
+def _(rows: Sparse, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> None:
+    start, stop = span(rows, block[0])
+    if simd.is_feature_major(w):
+        dots[BLOCK, 0] = simd.dot_sparse_units(rows.values, rows.indices, start, stop, w, dots)
+        return
+    size = w.dtype.type(0)
+    for unit in range(units):
+        total = w.dtype.type(0)
+        for position in range(start, stop):
+            product = rows.values[position] * w[unit, np.uint64(rows.indices[position])]
+            total += product
+            size += abs(product)
+        dots[0, unit] = total
+    dots[BLOCK, 0] = size
+
+
+@by_kind
+def estimate_again(rows: Rows, block: Any, w: np.ndarray, unit: int, dots: np.ndarray) -> None:
+    """Bring the block's estimates up to date with one unit's new weights."""
+
+
+@estimate_again.on(Dense)
+def _(rows: Dense, block: Any, w: np.ndarray, unit: int, dots: np.ndarray) -> None:
+    width = rows.values.shape[1]
+    for start in range(0, width, _STRETCH):
+        simd.dot_one_unit(rows.values, block, start, min(start + _STRETCH, width), w, unit, dots)
+
+
+estimate_again.on(Sparse)(lambda rows, block, w, unit, dots: None)
+
+
+@by_kind
+def weight_peak(rows: Rows, w: np.ndarray) -> Any:
+    """See `estimate`. Sparse estimates measure Σ|xw| themselves."""
+
+
+weight_peak.on(Dense)(lambda rows, w: np.float64(simd.largest_size(w, w.size)))
+weight_peak.on(Sparse)(lambda rows, w: 1.0)
+
+
+@by_kind
+def roundings(rows: Rows, length: int) -> Any:
+    """At least half the number of roundings that any term of an estimate goes through."""
+
+
+roundings.on(Dense)(lambda rows, length: min(length, _STRETCH) // 8 + length // _STRETCH + 4)
+roundings.on(Sparse)(lambda rows, length: length)
+
+
+@by_kind
+def add(rows: Rows, row: int, step: float, unit: int, w: Any, lag: float, sums: Any) -> Any:
+    """Add `step * x` to a unit's weights, and `lag` times that to its sums.
+
+    Returns what `weight_peak` would for that unit. `step` and `lag` have the weights' type.
+    """
+
+
+@add.on(Dense)
+def _(rows: Dense, row: int, step: float, unit: int, w: Any, lag: float, sums: Any) -> Any:
+    return np.float64(simd.add_dense(rows.values, row, step, unit, w, lag, sums))
+
+
+@add.on(Sparse)
+def _(rows: Sparse, row: int, step: float, unit: int, w: Any, lag: float, sums: Any) -> Any:
+    start, stop = span(rows, row)
+    for position in range(start, stop):
+        column, change = np.uint64(rows.indices[position]), rows.values[position] * step
+        w[np.uint64(unit), column] += change
+        if lag != 0:
+            sums[np.uint64(unit), column] += change * lag
+    return 1.0
+
+
+@by_kind
+def exact_dot(rows: Rows, row: int, w: np.ndarray, unit: int, spare: np.ndarray) -> Any:
+    """The dot product that defines the model: products added left to right in a double.
+
+    `spare` has room for the positions of the longest sparse row.
+    """
+
+
+@exact_dot.on(Dense)
+def _(rows: Dense, row: int, w: np.ndarray, unit: int, spare: np.ndarray) -> Any:
+    total = 0.0
+    for column in range(rows.values.shape[1]):
+        total += rows.values[row, column] * w[unit, column]
+    return total
+
+
+@exact_dot.on(Sparse)
+def _(rows: Sparse, row: int, w: np.ndarray, unit: int, spare: np.ndarray) -> Any:
+    start, length = rows.starts[row], rows.starts[row + 1] - rows.starts[row]
+    for k in range(length):
+        spare[k] = start + k
+    if not _ascends(rows.indices, start, start + length):
+        _sort_by_column(spare, length, rows.indices)
+    total = 0.0
+    for k in range(length):
+        total += rows.values[spare[k]] * w[unit, rows.indices[spare[k]]]
+    return total
+
+
+@inlined
+def _ascends(indices: np.ndarray, start: int, stop: int) -> bool:
+    ascends = True
+    for position in range(np.uint64(start + 1), np.uint64(stop)):
+        ascends &= indices[position - np.uint64(1)] < indices[position]
+    return ascends
+
+
+@inlined
+def _sort_by_column(positions: np.ndarray, length: int, indices: np.ndarray) -> None:
+    """Shell sort, which needs no memory of its own."""
+    gap = length
+    while gap > 1:
+        gap = gap // 3 + 1
+        for k in range(gap, length):
+            moving = positions[k]
+            while k >= gap and indices[positions[k - gap]] > indices[moving]:
+                positions[k] = positions[k - gap]
+                k -= gap
+            positions[k] = moving
+
+
+@lean_kernel
+def may_repeat_columns(rows: Sparse, last_row: np.ndarray) -> bool:
+    """Whether a row holds a column twice. Unsorted rows count as such unless `last_row` is given:
+    a zero for each column, where this notes the last row that used it."""
+    for row in range(len(rows.starts) - 1):
+        if not _ascends(rows.indices, rows.starts[row], rows.starts[row + 1]):
+            if not len(last_row):
+                return True
+            start, stop = span(rows, row)
+            for position in range(start, stop):
+                column = np.uint64(rows.indices[position])
+                if last_row[column] == row + 1:
+                    return True
+                last_row[column] = row + 1
+    return False

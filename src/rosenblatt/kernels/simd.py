@@ -1,0 +1,277 @@
+"""The innermost loops, as vector instructions. None of them checks its bounds."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from rosenblatt.kernels.lanes import I32, I64, Lanes, Value
+
+BLOCK = 4
+"""Dense rows scored together, so that each weight is loaded once for all of them."""
+
+PADDING = 16
+"""Arrays that these loops write to have rows of a multiple of this length."""
+
+
+class Array:
+    """An array argument: its memory, seen as lines that each lie in one piece."""
+
+    def __init__(self, context: Any, builder: Any, kind: types.Array, value: Value) -> None:
+        array = context.make_array(kind)(context, builder, value)
+        self._builder = builder
+        self.data = array.data
+        self.is_fortran = kind.layout == "F"
+        self.length = builder.extract_value(array.shape, 0 if self.is_fortran else kind.ndim - 1)
+
+    def line(self, number: Value) -> Value:
+        return self._builder.gep(self.data, [self._builder.mul(number, self.length)])
+
+    def at(self, position: Value) -> Value:
+        return self._builder.load(self._builder.gep(self.data, [position]))
+
+
+def vector_code(returns: Any = None) -> Callable[[Callable[..., Any]], Any]:
+    """Make `build(lanes, array, ...)` callable from a kernel as `build(array, ...)`.
+
+    Integers arrive as int64, and floats in the first array's type, as `returns=float` leaves.
+    """
+
+    def wrap(build: Callable[..., Any]) -> Any:
+        def declare(typing_context: Any, *given: Any) -> Any:
+            dtype = given[0].dtype
+            common = {types.Integer: types.int64, types.Float: dtype}
+            kinds = [common.get(type(types.unliteral(k)), types.unliteral(k)) for k in given]
+
+            def generate(context: Any, builder: Any, signature: Any, values: Any) -> Value:
+                arguments = [
+                    Array(context, builder, kind, value) if isinstance(kind, types.Array) else value
+                    for kind, value in zip(kinds, values, strict=True)
+                ]
+                result = build(Lanes(context, builder, dtype), *arguments)
+                return result if returns else context.get_dummy_value()
+
+            return {None: types.none, float: dtype, int: types.int64}[returns](*kinds), generate
+
+        declare.__signature__ = inspect.signature(build)  # type: ignore[attr-defined]
+        declare.__name__ = build.__name__
+        return intrinsic(declare)
+
+    return wrap
+
+
+@vector_code(int)
+def is_feature_major(lanes: Lanes, w: Array) -> Value:
+    """A constant, so that only one of two branches is compiled."""
+    return I64(int(w.is_fortran))
+
+
+@vector_code()
+def prefetch(lanes: Lanes, array: Array, start: Value, stop: Value) -> None:
+    """Ask the cache for the elements from `start` to `stop`, counted through the whole array."""
+    builder = lanes.builder
+    first, last = (builder.ptrtoint(builder.gep(array.data, [k]), I64) for k in (start, stop))
+    with lanes.loop(builder.and_(first, I64(-64)), last, 64) as address:
+        place = builder.inttoptr(address, ir.IntType(8).as_pointer())
+        lanes.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
+
+
+def _block_lines(lanes: Lanes, X: Array, block: Value) -> list[Value]:
+    return [X.line(lanes.builder.extract_value(block, slot)) for slot in range(BLOCK)]
+
+
+def _dot_tile(
+    lanes: Lanes,
+    rows: list[Value],
+    units: list[Value],
+    start: Value,
+    stop: Value,
+    dots: Array,
+    first_unit: Value,
+) -> None:
+    """Every row against every unit. A stretch that starts past column 0 adds to `dots`."""
+    builder = lanes.builder
+    sums = [[lanes.variable() for _ in units] for _ in rows]
+
+    def accumulate(column: Value, mask: Value) -> None:
+        weights = [lanes.load(unit, column, mask) for unit in units]
+        for row, row_sums in zip(rows, sums, strict=True):
+            x = lanes.load(row, column, mask)
+            for w, total in zip(weights, row_sums, strict=True):
+                total.set(lanes.multiply_add(x, w, total.get()))
+
+    lanes.sweep(start, stop, accumulate)
+    totals = lanes.totals([total.get() for row_sums in sums for total in row_sums], len(units))
+    with builder.if_else(builder.icmp_signed("==", start, I64(0))) as branches:
+        for branch, write in zip(branches, (lanes.store, lanes.add_to), strict=True):
+            with branch:
+                for slot, total in enumerate(totals):
+                    write(dots.line(I64(slot)), first_unit, total)
+
+
+@vector_code()
+def dot_one_unit(
+    lanes: Lanes,
+    X: Array,
+    block: Value,
+    start: Value,
+    stop: Value,
+    w: Array,
+    unit: Value,
+    dots: Array,
+) -> None:
+    """Estimate `dots[slot, unit]` for a block of dense rows."""
+    _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], start, stop, dots, unit)
+
+
+@vector_code()
+def dot_all_units(
+    lanes: Lanes,
+    X: Array,
+    block: Value,
+    start: Value,
+    stop: Value,
+    w: Array,
+    units: Value,
+    dots: Array,
+) -> None:
+    """Estimate `dots[slot, :units]` for a block of dense rows."""
+    builder = lanes.builder
+    rows = _block_lines(lanes, X, block)
+    width = 4 if lanes.is_wide else 2  # As many sums as the registers hold.
+    last = builder.sub(units, I64(1))
+    with lanes.loop(I64(0), units, width) as first:
+        tile = [lanes.call("smin.i64", I64, builder.add(first, I64(k)), last) for k in range(width)]
+        _dot_tile(lanes, rows, [w.line(unit) for unit in tile], start, stop, dots, first)
+
+
+@vector_code()
+def absolute_sums(lanes: Lanes, X: Array, block: Value, dots: Array) -> None:
+    """Write Σ|x| for each row of a block to `dots[BLOCK]`."""
+    rows = _block_lines(lanes, X, block)
+    sums = [lanes.variable() for _ in rows]
+
+    def accumulate(column: Value, mask: Value) -> None:
+        for row, total in zip(rows, sums, strict=True):
+            total.set(lanes.builder.fadd(total.get(), lanes.abs(lanes.load(row, column, mask))))
+
+    lanes.sweep(I64(0), X.length, accumulate)
+    lanes.store(dots.line(I64(BLOCK)), I64(0), *lanes.totals([s.get() for s in sums], BLOCK))
+
+
+@vector_code(float)
+def largest_size(lanes: Lanes, array: Array, count: Value) -> Value:
+    """The largest absolute value among an array's first `count` elements, or NaN."""
+    peak = lanes.variable()
+
+    def compare(offset: Value, mask: Value) -> None:
+        peak.set(lanes.larger_size(peak.get(), lanes.abs(lanes.load(array.data, offset, mask))))
+
+    lanes.sweep(I64(0), count, compare)
+    return lanes.reduce(lanes.larger_size, peak.get())
+
+
+@vector_code(float)
+def add_dense(
+    lanes: Lanes, X: Array, row: Value, step: Value, unit: Value, w: Array, lag: Value, sums: Array
+) -> Value:
+    """Add `step * x` to a unit's weights and `lag` times that to its sums. Return its peak."""
+    builder = lanes.builder
+    peak = lanes.variable()
+    is_averaging = builder.fcmp_unordered("!=", lag, lanes.scalar(0))
+
+    def add(column: Value, mask: Value) -> None:
+        change = builder.fmul(lanes.load(X.line(row), column, mask), lanes.repeat(step))
+        new = lanes.add_to(w.line(unit), column, change)
+        peak.set(lanes.larger_size(peak.get(), lanes.abs(new)))
+        with builder.if_then(is_averaging):
+            lanes.add_to(sums.line(unit), column, builder.fmul(change, lanes.repeat(lag)))
+
+    lanes.sweep(I64(0), X.length, add)
+    return lanes.reduce(lanes.larger_size, peak.get())
+
+
+@vector_code(float)
+def dot_sparse_units(
+    lanes: Lanes, data: Array, indices: Array, start: Value, stop: Value, w: Array, dots: Array
+) -> Value:
+    """Estimate `dots[0]` from weights stored feature by feature. Return the largest Σ|xw|."""
+    builder = lanes.builder
+    peak = lanes.variable()
+
+    def score(first_unit: Value, mask: Value) -> None:
+        total, size = lanes.variable(), lanes.variable()
+        with lanes.loop(start, stop) as entry:
+            weights = lanes.load(w.line(builder.zext(indices.at(entry), I64)), first_unit, mask)
+            product = builder.fmul(lanes.repeat(data.at(entry)), weights)
+            total.set(builder.fadd(total.get(), product))
+            size.set(builder.fadd(size.get(), lanes.abs(product)))
+        lanes.store(dots.data, first_unit, total.get())
+        peak.set(lanes.larger_size(peak.get(), lanes.abs(size.get())))
+
+    lanes.sweep(I64(0), w.length, score)
+    return lanes.reduce(lanes.larger_size, peak.get())
+
+
+def _scores(
+    lanes: Lanes, dots: Value, scale: Value, bias: Array, skip: Value, unit: Value, mask: Value
+) -> tuple[Value, Value]:
+    """A vector of scores, and the mask of those that count."""
+    builder = lanes.builder
+    offsets = lanes.load(bias.data, unit, mask)
+    scores = lanes.multiply_add(lanes.load(dots, unit), lanes.repeat(scale), offsets)
+    wanted = lanes.lanes_where("!=", builder.sub(skip, unit))
+    return scores, wanted if mask is None else builder.and_(wanted, mask)
+
+
+@vector_code(float)
+def top_score(
+    lanes: Lanes, dots: Array, slot: Value, scale: Value, bias: Array, skip: Value
+) -> Value:
+    """The largest `dots[slot, unit] * scale + bias[unit]` of any unit but `skip`."""
+    top = lanes.variable(lanes.repeat(lanes.scalar(float("-inf"))))
+
+    def compare(unit: Value, mask: Value) -> None:
+        scores, wanted = _scores(lanes, dots.line(slot), scale, bias, skip, unit, mask)
+        top.set(lanes.builder.select(wanted, lanes.larger(scores, top.get()), top.get()))
+
+    lanes.sweep(I64(0), bias.length, compare)
+    return lanes.reduce(lanes.larger, top.get())
+
+
+@vector_code(int)
+def units_reaching(
+    lanes: Lanes,
+    dots: Array,
+    slot: Value,
+    scale: Value,
+    bias: Array,
+    skip: Value,
+    floor: Value,
+    found: Array,
+) -> Value:
+    """List in `found` the units but `skip` whose score isn't below `floor`, and count them."""
+    builder = lanes.builder
+    count = lanes.variable(I64(0))
+
+    def collect(unit: Value, mask: Value) -> None:
+        scores, wanted = _scores(lanes, dots.line(slot), scale, bias, skip, unit, mask)
+        reaching = builder.and_(wanted, builder.fcmp_unordered(">=", scores, lanes.repeat(floor)))
+        bits = lanes.variable(builder.zext(builder.bitcast(reaching, ir.IntType(lanes.count)), I64))
+        # Writing one unit even when there is none spares a branch that can't be predicted.
+        again, done = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(again)
+        builder.position_at_end(again)
+        lane = builder.cttz(bits.get(), ir.IntType(1)(0))
+        builder.store(builder.add(unit, lane), builder.gep(found.data, [count.get()]))
+        is_found = builder.icmp_signed("!=", bits.get(), I64(0))
+        count.set(builder.add(count.get(), builder.zext(is_found, I64)))
+        bits.set(builder.and_(bits.get(), builder.sub(bits.get(), I64(1))))
+        builder.cbranch(builder.icmp_signed("!=", bits.get(), I64(0)), again, done)
+        builder.position_at_end(done)
+
+    lanes.sweep(I64(0), bias.length, collect)
+    return count.get()
