@@ -1,0 +1,77 @@
+"""The time limit, progress and Ctrl-C of one search."""
+
+import math
+import numbers
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from typing import Any
+
+from rosenblatt.errors import InputError
+from rosenblatt.progress import progress_bar
+from rosenblatt.proofs.errors import UndecidedError
+
+TIME_LIMIT = 600.0
+_QUIET_SECONDS = 1.0
+_CHILD = """
+import pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+function, arguments = pickle.load(sys.stdin.buffer)
+pickle.dump(function(*arguments), sys.stdout.buffer)
+"""
+
+
+class Clock(ExitStack):
+    """Every loop of a search calls `tick`. A bar appears once the search has proved slow."""
+
+    def __init__(self, title: str, limit: float | None) -> None:
+        super().__init__()
+        if limit is not None and not (isinstance(limit, numbers.Real) and limit >= 0):
+            raise InputError(f"The time limit should be a number of seconds, but is {limit!r}.")
+        self._title = title
+        self._limit = math.inf if limit is None else float(limit)
+        self._start = time.monotonic()
+        self._report: Callable[[float, str], None] | None = None
+
+    def tick(self, doing: str) -> None:
+        spent = time.monotonic() - self._start
+        if spent >= self._limit:
+            raise UndecidedError(
+                f"The answer is undecided: the time limit of {self._limit:g} s ran out while "
+                f"{doing}. A higher limit may settle it."
+            )
+        if spent > _QUIET_SECONDS:
+            self._report = self._report or self.enter_context(progress_bar(self._title))
+            self._report(0, doing)
+
+    def call(self, doing: str, function: Callable[..., Any], *arguments: Any, slow: bool) -> Any:
+        """Call compiled code that can't be interrupted: if slow, in a process that can be ended."""
+        self.tick(doing)
+        if not slow:
+            return function(*arguments)
+        job = pickle.dumps(sys.path) + pickle.dumps((function, arguments))
+        pipe = subprocess.PIPE
+        command = [sys.executable, "-P", "-c", _CHILD]
+        with (
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child,
+            ThreadPoolExecutor(1) as pool,
+        ):
+            try:
+                answer = pool.submit(child.communicate, job)
+                while not wait([answer], timeout=0.1).done:
+                    self.tick(doing)
+            except BaseException:
+                child.kill()
+                raise
+        output, complaint = answer.result()
+        if child.returncode:
+            cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UndecidedError(
+                f"The answer is undecided: the solver stopped while {doing} "
+                f"({cause or f'exit status {child.returncode}'})."
+            )
+        return pickle.loads(output)

@@ -1,0 +1,77 @@
+"""The search for data whose deciding rows fit in a dense block.
+
+About n rows decide the answer however many there are. So solve for a small working set, add the
+rows that its hyperplane treats worst, and repeat.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rosenblatt.proofs.nearest import least_distance
+from rosenblatt.proofs.newton import minimise
+from rosenblatt.proofs.problem import Plane, Problem, Witness, lowest
+from rosenblatt.proofs.scaled import Scaled, signed
+from rosenblatt.proofs.witness import exact_witness
+from rosenblatt.proofs.zoom import settle_exactly
+
+_NEWTON_FROM = 128  # Columns and rows, past which matrix products beat one pivot at a time.
+_ROUNDS = 100
+
+
+def settle_narrow(problem: Problem, scaled: Scaled) -> Plane | Witness:
+    height, width = scaled.rows.shape
+    pool = np.arange(height)
+    if min(height, width) > _NEWTON_FROM and height < 200 * width:
+        for outcome in descend(problem, scaled):
+            if isinstance(outcome, Plane):
+                return outcome
+            pool = np.flatnonzero(outcome) if outcome.any() else pool
+            break
+    size = min(len(pool), 5 * width // 2 + 16)
+    return settle_from(problem, scaled, np.random.default_rng(0).choice(pool, size, replace=False))
+
+
+def settle_from(problem: Problem, scaled: Scaled, rows: np.ndarray) -> Plane | Witness:
+    """The answer for the whole problem, with `rows` as the first working set."""
+    batch = scaled.rows.shape[1] + 16
+    for _ in range(_ROUNDS):
+        block = signed(scaled.rows[rows], problem.signs[rows])
+        weights, direction = least_distance(block, problem.clock)
+        if direction is None:
+            if witness := exact_witness(problem, rows, weights):
+                return witness
+            break
+        scores = problem.signs * (scaled.rows @ direction)
+        level = scores[rows].min()
+        if scores.min() > level / 100:
+            if plane := _proven(problem, scaled, direction, scores.min()):
+                return plane
+            break
+        wanting = np.flatnonzero(scores < level)
+        near = np.union1d(lowest(block @ direction, 3 * batch // 2), np.flatnonzero(weights))
+        rows = np.union1d(rows[near], wanting[lowest(scores[wanting], batch)])
+    return settle_exactly(problem, rows)
+
+
+def descend(problem: Problem, scaled: Scaled) -> Iterator[Plane | np.ndarray]:
+    """Yield a proven separator, or each row's shortfall whenever Newton's method stalls."""
+    Z = signed(scaled.rows, problem.signs)
+    w, targets, before = np.zeros(Z.shape[1]), np.ones(Z.shape[0]), np.inf
+    for ridge in 10.0 ** np.arange(0, -11, -1):
+        w = minimise(Z, targets, ridge, w, problem.clock, precise=False)
+        slack = (problem.signs * (scaled.rows @ w)).min()
+        if slack > 0 and (plane := _proven(problem, scaled, w, slack)):
+            yield plane
+        short = (targets - Z @ w).clip(0)
+        loss = short @ short
+        if loss > 0.9 * before or ridge < 5e-10:
+            yield short
+        before = loss
+
+
+def _proven(problem: Problem, scaled: Scaled, direction: np.ndarray, slack: float) -> Plane | None:
+    if not slack > 0:
+        return None
+    plane = scaled.plane(problem, direction, slack)
+    return None if len(problem.rows_below(plane, 0, 1)) else plane

@@ -1,0 +1,104 @@
+"""Columns moved and scaled to suit floating point, and the way back to the user's units."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.proofs.problem import ZERO, Plane, Problem
+from rosenblatt.proofs.table import Table
+from rosenblatt.textbook.decimals import exact
+
+_SAMPLE = 256
+_WIDEST_RANGE = (
+    300  # In bits, from a column's usual size to its largest. Squares must not overflow.
+)
+
+
+class Scaled:
+    """`rows` is (x - centre) / 2**powers over `columns`, then a 1 if there is an intercept.
+
+    The centre is a median, which ignores outliers and leaves a mostly-zero column sparse.
+    """
+
+    def __init__(self, table: Table, intercept: bool) -> None:
+        self.intercept = intercept
+        if sparse.issparse(table.floats):
+            self._scale_sparse(table.floats.astype(np.float64))
+        else:
+            self._scale_dense(table)
+
+    def _scale_dense(self, table: Table) -> None:
+        height, width = table.shape
+        self.columns = np.arange(width)
+        sample = np.sort(_sample(table.floats).astype(np.float64), axis=0)
+        self.centre = sample[(len(sample) - 1) // 2] * self.intercept
+        usual = np.sort(abs(sample / 2 - self.centre / 2), axis=0)[len(sample) * 9 // 10]
+        ends = np.array([table.floats.min(axis=0), table.floats.max(axis=0)], np.float64)
+        factor = self._choose_powers(abs(ends / 2 - self.centre / 2).max(axis=0), usual)
+        self.rows: Any = np.empty((height, width + self.intercept))
+        self.rows[:, width:] = 1
+        for rows, block in table.chunks():
+            np.subtract(block * factor, self.centre * factor, out=self.rows[rows, :width])
+
+    def _scale_sparse(self, floats: Any) -> None:
+        self.columns, inside, counts = np.unique(
+            floats.indices, return_inverse=True, return_counts=True
+        )
+        shape = height, width = floats.shape[0], len(self.columns)
+        rows = sparse.csr_array((floats.data / 2, inside, floats.indptr), shape)
+        ones = sparse.csr_array(np.ones((height, 1)))
+        self.centre = np.zeros(width)
+        if self.intercept and (full := counts > 0.9 * height).any():
+            sample = np.sort(_sample(rows)[:, full].toarray(), axis=0)
+            self.centre[full] = 2 * sample[(len(sample) - 1) // 2]
+            rows = rows - ones @ sparse.csr_array(self.centre[None] / 2)
+        largest = np.zeros(width)
+        np.maximum.at(largest, rows.indices, abs(rows.data))
+        rows.data *= 2 * self._choose_powers(largest, largest)[rows.indices]
+        self.rows = sparse.hstack([rows, ones], format="csr") if self.intercept else rows
+
+    def _choose_powers(self, half_largest: np.ndarray, half_usual: np.ndarray) -> np.ndarray:
+        top = np.frexp(half_largest)[1]
+        powers = np.maximum(np.where(half_usual, np.frexp(half_usual)[1], top), top - _WIDEST_RANGE)
+        powers = np.where(half_largest, powers, np.frexp(self.centre)[1])
+        self.powers = powers.clip(-1000, 1022)
+        self._reach = np.ldexp(half_largest, 1 - self.powers)
+        return np.ldexp(1.0, -self.powers)
+
+    def plane(self, problem: Problem, direction: np.ndarray, slack: float) -> Plane:
+        """A direction that scores at least `slack`, in the user's units and in short decimals."""
+        moving = np.flatnonzero((direction[: len(self.columns)] != 0) & (self._reach > 0))
+        allowed = math.log10(slack) - math.log10(len(moving) + 1)
+        shift = self.powers[moving] * math.log10(2)
+        places = np.floor(allowed - np.log10(self._reach[moving]) - shift)
+        with np.errstate(over="ignore"):
+            digits = np.nan_to_num(np.rint(direction[moving] * 10 ** -(shift + places)))
+        w = [
+            Fraction(int(digit), 10**-place) if place < 0 else Fraction(int(digit) * 10**place)
+            for digit, place in zip(digits.tolist(), places.astype(int).tolist(), strict=True)
+        ]
+        b = ZERO
+        if self.intercept:
+            centre = self.centre[moving]
+            b = exact(direction[-1]) - sum(w[j] * exact(centre[j]) for j in np.flatnonzero(centre))
+            b = round(b, -math.floor(allowed))
+        return problem.plane(self.columns[moving], w, b)
+
+
+def signed(rows: Any, signs: np.ndarray) -> Any:
+    """Rows times their signs, each scaled so that its largest entry is ±1."""
+    if not sparse.issparse(rows):
+        largest = abs(rows).max(axis=1, initial=0)
+        return rows / (signs * np.where(largest, largest, 1))[:, None]
+    rows = rows.copy()
+    if rows.nnz:
+        largest = abs(rows).max(axis=1).toarray().ravel()
+        rows.data /= np.repeat(signs * np.where(largest, largest, 1), np.diff(rows.indptr))
+    return rows
+
+
+def _sample(rows: Any) -> Any:
+    return rows[:: max(1, rows.shape[0] // _SAMPLE)]
