@@ -1,0 +1,83 @@
+"""The pieces in which rows are handed on, each knowing where its rows came from."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True)
+class Batch:
+    """Some rows of one file. `lines` counts from 1, and `progress` runs from 0 to 1."""
+
+    file: str
+    lines: np.ndarray
+    labels: pl.Series | None = None
+    progress: float = 1.0
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        return f"{self.file}, {self.unit} {self.lines[row]}"
+
+
+@dataclass(kw_only=True)
+class TableBatch(Batch):
+    """Features as finite Float64 or trimmed String columns, null where missing."""
+
+    frame: pl.DataFrame
+
+
+@dataclass(kw_only=True)
+class SparseBatch(Batch):
+    """Features in CSR form. Column j holds the index that the file writes as j."""
+
+    data: np.ndarray
+    indices: np.ndarray
+    indptr: np.ndarray
+    width: int
+
+    def matrix(self, width: int | None = None) -> Any:
+        """The rows as a SciPy array, padded or cut to `width` columns."""
+        from scipy.sparse import csr_array
+
+        width = self.width if width is None else width
+        shape = len(self), max(width, self.width)
+        rows = csr_array((self.data, self.indices, self.indptr), shape=shape)
+        return rows[:, :width] if width < self.width else rows
+
+
+def run_ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
+    """Yield the jobs' results in order, while threads work on the next few."""
+    threads = min(os.cpu_count() or 1, pl.thread_pool_size(), 4)
+    pending: deque[Future[T]] = deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="rosenblatt-read")
+    try:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def shown(text: str, limit: int = 40) -> str:
+    """Text from a file, made short and harmless for a message."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def listed(names: Iterable[str], limit: int = 12) -> str:
+    names = list(names)
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(shown, names[:limit])) + more

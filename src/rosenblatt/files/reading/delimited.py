@@ -1,0 +1,225 @@
+"""Delimited text, parsed by Polars a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.read_options import SEPARATORS, ReadOptions
+from rosenblatt.files.reading import limits, quoting
+from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.headers import find_top
+from rosenblatt.files.reading.layout import Layout
+from rosenblatt.files.reading.numbers import Spelling, infer_decimal
+from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, split_sample
+from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
+from rosenblatt.files.reading.tables import Job, Table, check_width, trimmed
+
+
+class _Records(NamedTuple):
+    """Whole records, the line each starts on, and the positions of any enclosing quotes."""
+
+    text: bytes
+    lines: np.ndarray
+    quotes: np.ndarray | None = None
+
+
+class DelimitedTable(Table):
+    def __init__(self, file: File, sample: bytes, options: ReadOptions, like: Layout | None):
+        split = split_sample(sample, options)
+        if like and options.separator is None and _is_bare_text(split, like):
+            split = split_at(sample, NO_SEPARATOR, options)
+        if not split.rows:
+            raise InputError(f"{file.name} has no rows.")
+        check_width(split.width, file.name)
+        self.file, self.quotes, self.separator = file, options.quotes, split.separator
+        cells = (cell for row in split.rows for cell in row.cells)
+        decimal = options.decimal or infer_decimal(cells, split.separator)
+        self.spelling = Spelling(decimal, options.missing)
+        kinds = {mark: f"{name}-separated text" for name, mark in SEPARATORS.items()}
+        self.description = kinds.get(split.separator, "text")
+        if file.encoding not in (None, "utf-8"):
+            self.description += f" in {file.encoding}"
+        top = find_top(split.rows, split.width, self.separator == " ", self.spelling, options, like)
+        self.adopt(top, file)
+        self.skip = top.body[0].line - 1 if top.body else split.rows[-1].line
+
+    def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
+        rest = Block(b"", 0, 0.0)
+        # Polars pays for each column of each block, so wide tables take larger blocks.
+        size = limits.BLOCK_BYTES * min(1 + self.width // 2000, 2)
+        for block in self.file.blocks(self.skip, size):
+            if rest.text:
+                block = Block(rest.text + block.text, rest.first_line, block.progress)
+            records, rest = self._records(block, final=len(rest.text) > limits.MAX_LINE_BYTES)
+            yield partial(self._parse, records, block.progress, columns, numeric)
+        if rest.text:
+            yield partial(self._parse, self._records(rest, final=True)[0], 1.0, columns, numeric)
+
+    def _records(self, block: Block, final: bool) -> tuple[_Records, Block]:
+        """The block's whole records, and the start of one that the next block completes."""
+        text = quoting.single_spaced(block.text) if self.separator == " " else block.text
+        lines = np.arange(count(text, NEWLINE)) + block.first_line
+        nothing = Block(b"", 0, 0.0)
+        if self.quotes is False or b'"' not in text:
+            return _Records(text, lines), nothing
+        if self.separator == "\t" and self.quotes is None and self._each_line_is_a_row(text):
+            # A quote on the last line may yet open a cell that runs on.
+            last = text.rfind(b"\n", 0, -1) + 1
+            if final or text.count(b'"', last) % 2 == 0:
+                return _Records(text, lines), nothing
+            return _Records(text[:last], lines[:-1]), Block(text[last:], lines[-1], 0.0)
+        text, quotes = quoting.standardise(text, self.separator.encode(), final)
+        ends = quoting.positions(text, NEWLINE)
+        ending = np.flatnonzero(quoting.outside(ends, quotes))
+        starts = np.append(0, ending + 1) + block.first_line
+        cut = ends[ending[-1]] + 1 if len(ending) else 0
+        whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
+        return whole, Block(text[cut:], starts[-1], 0.0)
+
+    def _each_line_is_a_row(self, text: bytes) -> bool:
+        starts, ends, cells = self._measure(_Records(text, np.empty(0)))
+        return bool(((cells == self.width) | (starts == ends)).all())
+
+    def _measure(self, records: _Records) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where each record starts and ends, and how many cells it has."""
+        ends = quoting.positions(records.text, NEWLINE)
+        marks = quoting.positions(records.text, ord(self.separator))
+        if records.quotes is not None:
+            ends = ends[quoting.outside(ends, records.quotes)]
+            marks = marks[quoting.outside(marks, records.quotes)]
+        cells = np.diff(np.searchsorted(marks, ends), prepend=0) + 1
+        return np.append(0, ends[:-1] + 1), ends, cells
+
+    def _parse(
+        self, records: _Records, progress: float, columns: Sequence[int], numeric: set[int]
+    ) -> TableBatch:
+        # Polars pads short rows silently. If no row lacks its last cell and the separators add
+        # up, none is short or long; otherwise each is measured.
+        last = self.width - 1
+        adds_up = count(records.text, ord(self.separator)) == len(records.lines) * last
+        checked = not adds_up or records.quotes is not None
+        if checked:
+            records = self._only_rows(records)
+        frame = self._read(records, sorted({*columns, last}), numeric)
+        if not checked and frame[str(last)].has_nulls():
+            rows = self._only_rows(records)
+            if len(rows.lines) < len(records.lines):
+                records, frame = rows, self._read(rows, sorted({*columns, last}), numeric)
+        batch = TableBatch(file=self.name, lines=records.lines, frame=frame, progress=progress)
+        return self._without_repeated_header(batch)
+
+    def _only_rows(self, records: _Records) -> _Records:
+        """Drop blank lines and comments, and refuse a row of the wrong width."""
+        if not records.text:
+            return records
+        starts, ends, cells = self._measure(records)
+        codes = np.frombuffer(records.text, np.uint8)
+        mark = ord(self.separator)
+        fits = (cells == self.width) | ((cells == self.width + 1) & (codes[ends - 1] == mark))
+        blanks = [mark, *b' \t"\n']
+        second = codes[np.minimum(starts + 1, ends)]
+        maybe_blank = np.isin(codes[starts], blanks) & np.isin(second, blanks)
+        maybe_blank &= np.isin(codes[ends - 1], blanks)
+        keep = starts < ends
+        for at in np.flatnonzero(keep & (~fits | maybe_blank)):
+            record = records.text[starts[at] : ends[at]].decode()
+            keep[at] = self._is_row(record, records.lines[at], records.quotes is not None)
+        if keep.all():
+            return records
+        text = codes[np.repeat(keep, ends - starts + 1)].tobytes()
+        return _Records(text, records.lines[keep], records.quotes)
+
+    def _is_row(self, record: str, line: int, quoted: bool) -> bool:
+        cells = quoting.split_cells(record, self.separator, quoted)
+        if not any(cells):
+            return self.width == 1 and record == '""'
+        if len(cells) >= self.width and not any(cells[self.width :]):
+            return True
+        if cells[0].startswith("#"):
+            note = f"{self.name}: skipped comments that start with '#', as on line {line}."
+            self.file.notes.setdefault("comments", note)
+            return False
+        others = "the header has" if self.header else "the other rows have"
+        advice = "Fill in or remove the row."
+        if len(cells) > self.width:
+            advice = "A cell that holds the separator needs double quotes around it."
+        if line == self.skip + 1:
+            advice = "If the table starts lower down, use --skip-rows; see also --separator."
+        raise InputError(
+            f"{self.name}, line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, but "
+            f"{others} {self.width} ({self.description}): {shown(record, 60)}. {advice}"
+        )
+
+    def _read(self, records: _Records, columns: list[int], numeric: set[int]) -> pl.DataFrame:
+        """Parse numbers directly, then read again as text any column that has something else."""
+        comma = self.spelling.decimal == ","
+        own_words = any(word.strip("+-.0123456789eE") == "" for word in self.spelling.missing)
+        if own_words or (comma and (self.separator == "," or b"." in records.text)):
+            numeric = set()
+        # The first line sets the width, and keeps Polars from mistaking text for compressed data.
+        text = b"".join((b"_", self.separator.encode() * (self.width - 1), b"\n", records.text))
+
+        def read(wanted: list[int], numbers: set[int]) -> pl.DataFrame:
+            schema = {
+                str(at): pl.Float64 if at in numbers else pl.String for at in range(self.width)
+            }
+            frame = pl.read_csv(
+                text,
+                has_header=False,
+                columns=wanted,
+                schema=schema,
+                separator=self.separator,
+                quote_char=None if records.quotes is None else '"',
+                decimal_comma=comma and bool(numbers),
+                ignore_errors=True,
+                truncate_ragged_lines=True,
+            ).slice(1)
+            if records.quotes is None and self.quotes is None and b'"' in records.text:
+                frame = _unquoted(trimmed(frame))
+            return trimmed(frame)
+
+        frame = read(columns, numeric)
+        again = [
+            int(column.name)
+            for column in frame
+            if column.dtype == pl.Float64 and (column.has_nulls() or not np.isfinite(column.sum()))
+        ]
+        return frame.with_columns(read(again, set())) if again else frame
+
+    def _without_repeated_header(self, batch: TableBatch) -> TableBatch:
+        """Drop the headers that joining files end to end leaves among the rows."""
+        if self.header is None or batch.frame.width < 2 or pl.Float64 in batch.frame.dtypes:
+            return batch
+        repeated = pl.repeat(True, len(batch), eager=True)
+        for column in batch.frame:
+            repeated &= column.eq_missing(self.header[int(column.name)] or None)
+            if not repeated.any():
+                return batch
+        line = batch.lines[repeated.arg_true()[0]]
+        note = f"{self.name}: skipped repeats of the header, as on line {line}."
+        self.file.notes.setdefault("repeated header", note)
+        batch.frame, batch.lines = batch.frame.filter(~repeated), batch.lines[~repeated.to_numpy()]
+        return batch
+
+
+def _unquoted(frame: pl.DataFrame) -> pl.DataFrame:
+    cell = pl.col(pl.String)
+    inner = cell.str.strip_prefix('"').str.strip_suffix('"')
+    plain = inner.str.replace_all('""', '"', literal=True)
+    enclosed = cell.str.contains(r'^"(?:[^"]|"")*"$')
+    return frame.with_columns(pl.when(enclosed).then(plain).otherwise(cell).name.keep())
+
+
+def _is_bare_text(split: Split, like: Layout) -> bool:
+    """Whether a file for a model of one text column is that column alone, commas and all."""
+    if len(like.features) != 1 or like.numeric or not split.rows:
+        return False
+    if any(like.features[0] in row.cells and len(row.cells) > 1 for row in split.rows[:10]):
+        return False
+    even = split.fitting >= 0.9 * len(split.rows) and split.width == len(like.names)
+    short_labels = split.separator != " " and split.fitting > 10
+    return not (even and (split.separator in (like.separator, "\t") or short_labels))

@@ -1,0 +1,222 @@
+"""Finding where a table starts: past any title, and with or without a header."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.files.reading.layout import Layout, loosely
+from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.quoting import Row
+
+_MAX_TITLE_ROWS = 100
+_USUAL_NAMES = {"label", "class", "target", "y", "category", "text", "sentiment", "标签", "类别"}
+
+
+class Top(NamedTuple):
+    """The top of a table."""
+
+    header: list[str] | None
+    width: int
+    body: list[Row]  # The sample's rows of data.
+    skipped: list[Row]
+
+
+def find_top(
+    rows: list[Row],
+    width: int,
+    spaced: bool,
+    spelling: Spelling,
+    options: ReadOptions,
+    like: Layout | None,
+) -> Top:
+    """Sort a sample's rows, most of them `width` cells wide, into titles, header and data."""
+    judge = _Judge(rows, width, spelling, like)
+    start, named = judge.row_of_known_names(), True
+    if start is None or options.header is False:
+        start = 0
+        while options.skip_rows is None and judge.is_title(start):
+            start += 1
+        named = judge.is_header(start) if options.header is None else options.header
+        if not named:
+            # With no header to mark the start, only what can't be a row is passed over.
+            start = next((at for at in range(start) if judge.could_be_row(at, spaced)), start)
+            named = options.header is None and judge.is_header(start)
+    end = start + named
+    if named:
+        while end < start + 3 and judge.is_second_header(end):
+            end += 1
+        if options.skip_rows is None and judge.row_of_known_names() is None:
+            start = max(range(start, end), key=lambda at: judge.merit_as_header(at, end))
+    body = rows[end:]
+    header = _header_cells(rows[start].cells, width, spaced) if named else None
+    used = max((len(_trimmed(row.cells)) for row in body if len(row.cells) == width), default=0)
+    if header is not None:
+        width = max(len(_trimmed(header)), min(used, len(header)))
+        header = header[:width]
+    else:
+        width = max(used, min(width, len(like.names)) if like else 1)
+    skipped = [row for at, row in enumerate(rows[:end]) if not (named and at == start)]
+    return Top(header, width, body, skipped)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]
+
+
+def _header_cells(cells: list[str], width: int, spaced: bool) -> list[str]:
+    if cells[0] == "#" and len(cells) == width + 1:  # numpy.savetxt writes "# x y".
+        return cells[1:]
+    if spaced and len(cells) == width - 1:  # R gives the column of row names no name.
+        return ["", *cells]
+    return [cells[0].removeprefix("# "), *cells[1:]]
+
+
+class _Judge:
+    """Compares the first rows of a sample with the rows below them."""
+
+    def __init__(self, rows: list[Row], width: int, spelling: Spelling, like: Layout | None):
+        self.rows, self.width, self.like = rows, width, like
+        self.numbers, self.words = spelling.sort(cell for row in rows for cell in row.cells)
+
+    def row_of_known_names(self) -> int | None:
+        """The row that repeats the training file's header."""
+        if self.like is None or not self.like.header:
+            return None
+        names = set(map(loosely, self.like.names))
+        for at, row in enumerate(self.rows[:_MAX_TITLE_ROWS]):
+            if tuple(row.cells) in (self.like.names, self.like.features):
+                return at
+            known = {cell for cell in row.cells if cell in self.words and loosely(cell) in names}
+            if 2 * len(known) >= min(len(names), self.width) and len(row.cells) >= self.width:
+                return at if at == 0 or len(known) > 1 or self.width == 1 else None
+        return None
+
+    def is_title(self, at: int) -> bool:
+        if at >= min(len(self.rows) - 1, _MAX_TITLE_ROWS):
+            return False
+        cells = self.rows[at].cells
+        filled = [cell for cell in cells if cell]
+        if cells[0].startswith("#"):
+            fits = len(cells) - (cells[0] == "#" and len(cells) > self.width) == self.width
+            last = not self.rows[at + 1].cells[0].startswith("#")
+            return not fits or (self.is_header(at) and not last) or self.is_second_header(at + 1)
+        if self.width == 1 or filled[0] not in self.words:
+            return False
+        fits = len(_trimmed(cells)) <= self.width <= len(cells) + 1
+        below = max(sum(map(bool, row.cells)) for row in self.rows[at + 1 : at + 12])
+        return not fits or 2 * len(filled) <= below or len(cells) < self.width
+
+    def could_be_row(self, at: int, spaced: bool) -> bool:
+        cells = self.rows[at].cells
+        filled = [cell for cell in cells if cell]
+        if cells[0].startswith("#") or cells[0].startswith("sep="):
+            return False
+        if len(filled) == 1:  # A lone cell is a row if its column holds the like of it.
+            column = cells.index(filled[0])
+            below = [row.cells[column] for row in self.rows[at + 1 :] if len(row.cells) > column]
+            return filled[0] in below or (len(cells) == self.width and self._is_prose(below))
+        if spaced:
+            mostly_numbers = 2 * sum(cell in self.numbers for cell in cells) >= len(cells)
+            return mostly_numbers or len(cells) == self.width - 1
+        return True
+
+    def _is_prose(self, cells: list[str]) -> bool:
+        return len(set(cells) & self.words) > 0.5 * len(cells)
+
+    def _columns(self, at: int) -> list[tuple[str, Sequence[str]]]:
+        """Each cell of a row, with the cells beneath it."""
+        cells = self.rows[at].cells
+        below = [
+            row.cells
+            for row in self.rows[at + 1 :]
+            if len(row.cells) == self.width and row.cells != cells
+        ]
+        if cells[0] == "#" and len(cells) > self.width:
+            cells = cells[1:]
+        columns = list(zip(*below, strict=True)) or [()] * len(cells)
+        return list(zip(cells, columns, strict=False))
+
+    def _over_numbers(self, at: int) -> tuple[list[str], list[tuple[str, Sequence[str]]]]:
+        """A row's cells that stand over numbers, and the others with their columns."""
+        columns = self._columns(at)
+        known: list[bool] = []
+        if self.like and len(self.like.names) - self.width in (0, 1):
+            whole, numeric = len(self.like.names) == self.width, set(self.like.numeric)
+            known = [n in numeric for n in self.like.names if whole or n != self.like.label]
+        over, others = [], []
+        for position, (cell, column) in enumerate(columns):
+            numbers = sum(map(self.numbers.__contains__, column))
+            words = sum(map(self.words.__contains__, column))
+            is_numeric = numbers > 2 * words and not (cell in self.words and cell in column)
+            if is_numeric or any(known[position : position + 1]):
+                over.append(cell)
+            else:
+                others.append((cell, column))
+        return over, others
+
+    def is_header(self, at: int) -> bool:
+        over, others = self._over_numbers(at)
+        words = sum(cell in self.words for cell in over)
+        numbers = [self.numbers[cell] for cell in over if cell in self.numbers]
+        recurs = any(cell in column for cell, column in others if cell)
+        if words and not numbers:
+            return words > 1 or not recurs
+        if numbers:
+            return words > len(numbers) or (not recurs and self._numbers_are_names(at, numbers))
+        if recurs or any(cell in self.numbers or len(cell) > 60 for cell, _ in others):
+            return False
+        cells = self.rows[at].cells
+        if any(cell.lower() in _USUAL_NAMES for cell in cells):
+            return True
+        if self.like is not None and (not self.like.header or self.width == 1):
+            return False
+        if any(self._is_sentence(cell, column) for cell, column in others):
+            return False
+        return not over and (self.like is None or any(_repeats(column) for _, column in others))
+
+    def _is_sentence(self, cell: str, column: Sequence[str]) -> bool:
+        """Whether a cell is as long as the free text beneath it."""
+        typical = sorted(map(len, column))[len(column) // 2] if column else 0
+        wordy = cell.count(" ") > 1 or (not cell.isascii() and len(cell) > 5)
+        return wordy and not _repeats(column) and 3 * len(cell) > typical
+
+    def _numbers_are_names(self, at: int, numbers: list[float]) -> bool:
+        """Whether numbers name the columns: years, wavelengths, or pandas' 0, 1, 2."""
+        if any(left >= right for left, right in pairwise(numbers)):
+            return False
+        cells, columns = self.rows[at].cells, self._columns(at)
+        counting = cells[: len(numbers)] == [str(number) for number in range(len(numbers))]
+        ends = [(cell, column) for cell, column in (columns[0], columns[-1]) if cell in self.words]
+        if any(cell.lower() in _USUAL_NAMES for cell, _ in ends):
+            return True
+        if self.like is not None:
+            return False
+        if len(numbers) > 2 and any(_repeats(column) and len(column) > 20 for _, column in ends):
+            return len(numbers) > 5 or len({b - a for a, b in pairwise(numbers)}) == 1
+        fractions = any("." in cell for _, column in columns for cell in column)
+        new_class = cells[-1] not in columns[-1][1]
+        return counting and len(numbers) > 2 and (len(numbers) > 5 or (fractions and new_class))
+
+    def is_second_header(self, at: int) -> bool:
+        """Whether a row has words over the numbers, and nothing in common with the data."""
+        if at >= len(self.rows) - 2 or len(self.rows[at].cells) != self.width:
+            return False
+        over, others = self._over_numbers(at)
+        return (
+            sum(cell in self.words for cell in over) > 1
+            and not any(cell in self.numbers for cell in over)
+            and not any(cell in column for cell, column in others if cell)
+        )
+
+    def merit_as_header(self, at: int, end: int) -> tuple[bool, int]:
+        """Of several rows of words, names are the most varied, and no blank line follows them."""
+        adjoins = at == end - 1 or self.rows[at + 1].line == self.rows[at].line + 1
+        return adjoins, len(set(self.rows[at].cells) - {""})
+
+
+def _repeats(column: Sequence[str]) -> bool:
+    """Whether a column's values recur so often that a new one would be a surprise."""
+    singles = sum(times == 1 for times in Counter(column).values())
+    return len(column) > 1 and singles <= 0.1 * len(column)

@@ -1,0 +1,15 @@
+"""The sizes past which a file is refused, and the sizes of the pieces it is read in."""
+
+MAX_COLUMNS = 100_000
+MAX_LINE_BYTES = 16 << 20
+MAX_FEATURE_INDEX = 1 << 26
+
+# A workbook can't be streamed, and trace and check hold their whole file.
+MAX_WORKBOOK_BYTES = 400 << 20
+MAX_SHEET_CELLS = 10_000_000
+MAX_ONE_HOT_CELLS = 50_000_000
+
+BLOCK_BYTES = 8 << 20
+BATCH_CELLS = 2_000_000
+SAMPLE_BYTES = 64 << 10
+SAMPLE_ROWS = 300

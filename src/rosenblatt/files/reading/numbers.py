@@ -1,0 +1,129 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+MISSING_WORDS = (
+    *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan"),
+    *("null", "none", "nil", "missing", "\\n", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
+)
+
+_SPACED = r"^[+-]?[1-9][0-9]{0,2}([ '’][0-9]{3})+([.,][0-9]*)?$"
+_COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
+_POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?$"
+_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # A thousand and more, or three decimals?
+_FRACTION = re.compile(r"[-+−($€£¥ ]*([0-9][0-9.,' ]*)?([.,])[0-9]+(?:[eE][+-]?[0-9]+)?[-)%€ ]*")
+_WITH_UNIT = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+( ?)((?:[^\W\d_]|°)(?:[^\W\d_]|[/°]){0,7})")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one file writes numbers. With no known `decimal`, "1,234" is not taken for one."""
+
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def read(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """Trimmed cells as plain decimals, null if missing, and their values, null if words."""
+        if self.missing:
+            cells = cells.set(cells.is_in(self.missing).fill_null(False), None)  # type: ignore[arg-type]
+        values = cells.cast(pl.Float64, strict=False)
+        unusual = values.fill_nan(None).is_null()
+        if self.decimal == ",":
+            unusual |= cells.str.contains(".", literal=True)
+        rows = (unusual & cells.is_not_null()).arg_true()
+        if rows.is_empty():
+            return cells, values
+        cells = cells.clone().scatter(rows, self._plain(cells.gather(rows)))
+        return cells, cells.cast(pl.Float64, strict=False)
+
+    def _plain(self, cells: pl.Series) -> pl.Series:
+        absent = [*MISSING_WORDS, *(word.lower() for word in self.missing)]
+        cells = cells.set(cells.str.to_lowercase().is_in(absent), None)  # type: ignore[arg-type]
+        rows = cells.str.contains(r"^[^\pL]*\d[eE]?[^\pL]*$").arg_true()
+        if rows.is_empty():
+            return cells
+        return cells.scatter(rows, self._respell(cells.gather(rows)))
+
+    def _respell(self, cells: pl.Series) -> pl.Series:
+        cell = pl.first()
+        percent = cells.str.ends_with("%")
+        if cells.str.contains(r"[^0-9.,eE+-]|-$").any():
+            cells = (
+                cells.str.normalize("NFKC")
+                .str.replace("−", "-", literal=True)
+                .str.replace(r"^\((.*)\)$", "-$1")
+                .str.replace(r"^(.*)-$", "-$1")
+                .str.replace(r"^([+-]?)[$€£¥] ?| ?[$€£¥%]$", "$1")
+            )
+            spaced = cells.str.contains(_SPACED)
+            cells = cells.str.replace_all("[ '’]", "").zip_with(spaced, cells)
+        either = cell.str.contains(_EITHER_WAY)
+        commas = cell.str.contains(_COMMA_GROUPS) & (~either | (self.decimal == "."))
+        points = cell.str.contains(_POINT_GROUPS) & (
+            cell.str.contains(",", literal=True) | (self.decimal == ",")
+        )
+        plain = (
+            pl.when(commas)
+            .then(cell.str.replace_all(",", "", literal=True))
+            .when(points)
+            .then(cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True))
+            .when(either & (self.decimal is None))
+            .then(cell)
+            .otherwise(cell.str.replace(",", ".", literal=True))
+        )
+        cells = cells.to_frame().select(plain).to_series()
+        return (cells + "e-2").zip_with(percent, cells)
+
+    def sort(self, cells: Iterable[str]) -> tuple[dict[str, float], set[str]]:
+        """The cells that are numbers, with their values, and those that are words."""
+        distinct = list(set(cells))
+        plain, values = self.read(pl.Series(distinct, dtype=pl.String))
+        numbers, words = {}, set()
+        for cell, text, value in zip(distinct, plain.to_list(), values.to_list(), strict=True):
+            if value is not None:
+                numbers[cell] = value
+            elif text is not None and is_ambiguous(text):
+                numbers[cell] = float(text.replace(",", "."))
+            elif text is not None:
+                words.add(cell)
+        return numbers, words
+
+
+def is_ambiguous(cell: str) -> bool:
+    return bool(re.fullmatch(_EITHER_WAY, cell))
+
+
+def infer_decimal(cells: Iterable[str], separator: str) -> str | None:
+    """The decimal mark that the cells show, or failing that, the one the separator suggests."""
+    distinct = set(cells)
+    if not any("," in cell for cell in distinct):
+        return "." if separator == "," or any(_mark(cell) == "." for cell in distinct) else None
+    marks = set(map(_mark, distinct))
+    if "." in marks or "," in marks:
+        return "." if "." in marks else ","
+    return {",": ".", ";": "," if "?," in marks else None}.get(separator)
+
+
+def _mark(cell: str) -> str | None:
+    """The decimal mark that a cell proves, or "?" and a mark that could go either way."""
+    if not (match := _FRACTION.fullmatch(cell)):
+        return None
+    whole, mark = match[1] or "", match[2]
+    digits = cell.strip("-+−()$€£¥% ")
+    if mark in whole:  # A repeated mark can only be grouping thousands.
+        return "." if re.match(_COMMA_GROUPS, digits) else None
+    return "?" + mark if is_ambiguous(digits) else mark
+
+
+def common_unit(words: set[str]) -> str:
+    """The unit, if the words are all measurements in one, such as "5.1 cm"."""
+    if len(words) < 3 or not all(matches := [_WITH_UNIT.fullmatch(word) for word in words]):
+        return ""
+    units = {match[2] for match in matches if match}
+    # "3G" and "4G" are categories.
+    measured = len(words) > 20 or any(" " in word or "." in word for word in words)
+    return units.pop() if len(units) == 1 and measured else ""

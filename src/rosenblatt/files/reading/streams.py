@@ -1,0 +1,225 @@
+"""From a path to blocks of whole UTF-8 lines, whatever the compression, encoding and line ends."""
+
+import codecs
+import glob
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.reading import limits
+
+NEWLINE = ord("\n")
+
+_COMPRESSIONS = {
+    "gzip": (b"\x1f\x8b",),
+    "bz2": tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)),
+    "lzma": (b"\xfd7zXZ\0",),
+}
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in a line feed."""
+
+    text: bytes
+    first_line: int
+    progress: float
+
+
+@dataclass
+class File:
+    """One input, which can be read any number of times."""
+
+    name: str
+    path: Path
+    encoding: str | None = None  # Unknown until the text holds something other than ASCII.
+    likely_encoding: str = ""
+    notes: dict[str, str] = field(default_factory=dict)  # By topic, so that none repeats.
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Yield the uncompressed content, and the file on disk beneath it."""
+        with self.path.open("rb") as raw:
+            start = raw.peek(10)
+            kind = next((k for k, magic in _COMPRESSIONS.items() if start.startswith(magic)), None)
+            if kind is None:
+                yield raw, raw
+                return
+            module = import_module(kind)
+            try:
+                with module.open(raw) as content:
+                    yield content, raw
+            except (OSError, EOFError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
+                if getattr(error, "errno", None):
+                    raise
+                raise InputError(f"{self.name} is cut short or damaged: {error}.") from None
+
+    def unpacked(self, cleanup: ExitStack) -> Path:
+        """A path to the uncompressed content, for formats that need to seek."""
+        with self.open() as (content, raw):
+            return self.path if content is raw else _spool(content, cleanup)
+
+    def blocks(self, skip: int = 0, size: int | None = None) -> Generator[Block, None, None]:
+        """The lines after the first `skip`, about `size` bytes at a time."""
+        line = 1
+        for text, progress in self._whole_lines(size or limits.BLOCK_BYTES):
+            if len(text) > limits.MAX_LINE_BYTES:
+                self._check_length(text, line)
+            if b"\r" in text:
+                text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            text = self._to_utf8(text.removeprefix(codecs.BOM_UTF8), line)
+            first, line = line, line + count(text, NEWLINE)
+            if first <= skip < line - 1:
+                text, first = text.split(b"\n", skip - first + 1)[-1], skip + 1
+            if first > skip:
+                yield Block(text, first, progress)
+
+    def sample(self, skip: int = 0) -> bytes:
+        """Enough of the first lines to tell how the file is laid out."""
+        text = b""
+        for block in self.blocks(skip, limits.SAMPLE_BYTES):
+            text += block.text
+            enough = len(text) > limits.SAMPLE_BYTES // 2 and text.count(b"\n") > 40
+            if enough or len(text) > limits.BLOCK_BYTES // 2:
+                break
+        return text
+
+    def _whole_lines(self, size: int) -> Iterator[tuple[bytes, float]]:
+        rest = b""
+        for piece, progress in self._pieces(size):
+            # A final CR may be half of a CRLF.
+            end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+            if end:
+                yield b"".join((rest, memoryview(piece)[:end])), progress
+                rest = piece[end:]
+            else:
+                rest += piece
+                if len(rest) > limits.MAX_LINE_BYTES + 1:
+                    yield rest, progress  # To be refused by the caller, which knows the line.
+        if rest := rest.removesuffix(b"\x1a"):  # DOS programs end a file with Ctrl-Z.
+            yield rest + b"\n", 1.0
+
+    def _pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """The content, with UTF-16 and UTF-32 recoded so that line ends are single bytes."""
+        total = max(self.path.stat().st_size, 1)
+        with self.open() as (content, raw):
+            piece = content.read(size)
+            if self.encoding is None and (b"\0" in piece[:1000] or piece[:1] in b"\xfe\xff"):
+                self._detect(piece[:4000], wide_only=True)
+            if not self._is_wide():
+                while piece:
+                    yield piece, raw.tell() / total
+                    piece = content.read(size)
+                return
+            decoder = codecs.getincrementaldecoder(str(self.encoding))()
+            try:
+                while piece:
+                    yield decoder.decode(piece).encode(), raw.tell() / total
+                    piece = content.read(size)
+                decoder.decode(b"", final=True)
+            except UnicodeError as error:
+                raise InputError(f"{self.name} isn't valid {self.encoding}: {error}.") from None
+
+    def _is_wide(self) -> bool:
+        return (self.encoding or "").startswith(("utf-16", "utf-32"))
+
+    def _detect(self, sample: bytes, wide_only: bool = False) -> None:
+        import chardet
+
+        guess = chardet.detect(
+            sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+        )["encoding"]
+        if guess is None and not wide_only:
+            raise InputError(f"{self.name} isn't text, Parquet or an xlsx workbook.")
+        self.encoding = guess and codecs.lookup(guess).name
+        if wide_only != self._is_wide():
+            self.encoding = None if wide_only else "utf-8"
+
+    def _to_utf8(self, text: bytes, line: int) -> bytes:
+        if (at := text.find(b"\0")) >= 0:
+            line += text.count(b"\n", 0, at)
+            raise InputError(
+                f"{self.name}, line {line}: there is a NUL byte. The file is damaged, "
+                "or it isn't text, Parquet or an xlsx workbook."
+            )
+        if self._is_wide() or text.isascii():
+            return text
+        try:
+            decoded = text.decode(self.encoding or "utf-8")
+        except UnicodeError as error:
+            if self.encoding is not None:
+                line += text.count(b"\n", 0, getattr(error, "start", 0))
+                raise InputError(
+                    f"{self.name}, line {line}: the text isn't valid {self.encoding}. "
+                    "Name the file's encoding with --encoding."
+                ) from None
+            # Two guesses from two samples could spell one category in two ways.
+            self.encoding = self.likely_encoding
+            if not self.encoding:
+                self._detect(b"\n".join(row for row in text.split(b"\n") if not row.isascii()))
+            self.notes["encoding"] = (
+                f"{self.name} isn't UTF-8, and was read as {self.encoding}. "
+                "If its text looks wrong, use --encoding."
+            )
+            return self._to_utf8(text, line)
+        self.encoding = self.encoding or "utf-8"
+        return text if self.encoding == "utf-8" else decoded.encode(errors="replace")
+
+    def _check_length(self, text: bytes, line: int) -> None:
+        if len(text.partition(b"\n")[0].partition(b"\r")[0]) > limits.MAX_LINE_BYTES:
+            raise InputError(
+                f"{self.name}, line {line} is longer than the limit of "
+                f"{limits.MAX_LINE_BYTES >> 20} MB."
+            )
+
+
+def count(text: bytes, byte: int) -> int:
+    """Like `bytes.count`, but several times as fast, and without holding the GIL."""
+    codes, step = np.frombuffer(text, np.uint8), 1 << 19
+    return sum(
+        int(np.count_nonzero(codes[at : at + step] == byte)) for at in range(0, len(codes), step)
+    )
+
+
+def find_files(paths: Any, cleanup: ExitStack) -> list[File]:
+    """The files that the paths name. What can be read only once is copied to disk."""
+    files = []
+    for name in map(os.fsdecode, paths):
+        if name == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise InputError("'-' means standard input, but nothing is piped in.")
+            files.append(File("standard input", _spool(sys.stdin.buffer, cleanup)))
+            continue
+        pattern = os.path.expanduser(name)
+        matches = [name] if os.path.exists(name) else sorted(glob.glob(pattern))
+        if not matches:
+            raise InputError(f"{name}: there is no such file.")
+        for match in matches:
+            path = Path(match)
+            if path.is_dir():
+                raise InputError(f"{match} is a folder. Name the files in it, as in {path / '*'}.")
+            if not path.is_file():
+                with path.open("rb") as pipe:
+                    path = _spool(pipe, cleanup)
+            files.append(File(match, path))
+    if not files:
+        raise InputError("Name at least one file to read.")
+    return files
+
+
+def _spool(content: IO[bytes], cleanup: ExitStack) -> Path:
+    folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rosenblatt-"))
+    path = Path(folder, "input")
+    with path.open("wb") as copy:
+        shutil.copyfileobj(content, copy, 1 << 20)
+    return path
