@@ -1,0 +1,118 @@
+"""The ways to choose the next row from the current mistakes, which come in rising order."""
+
+import numbers
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.errors import InputError
+from rosenblatt.textbook.decimals import format_short
+
+ORDERS = {
+    "cyclic": "rows in turn",
+    "first": "lowest mistaken row first",
+    "random": "a random mistake each time",
+    "shuffled": "rows in turn, shuffled once",
+}
+
+
+class First:
+    """The lowest row."""
+
+    # All that the next choice depends on besides the weights. None if no repeat can be foreseen.
+    position: int | None = 0
+
+    def __call__(self, mistakes: np.ndarray) -> int:
+        return int(mistakes[0])
+
+
+class Cyclic:
+    """The next one round the cycle, carrying on from the last update."""
+
+    def __init__(self, rows: int) -> None:
+        self.rows, self.position = rows, 0
+
+    def __call__(self, mistakes: np.ndarray) -> int:
+        row = int(mistakes[mistakes.searchsorted(self.position) % len(mistakes)])
+        self.position = (row + 1) % self.rows
+        return row
+
+
+class Shuffled(Cyclic):
+    """The next one round a cycle that was shuffled once."""
+
+    def __init__(self, rows: int, random: Random) -> None:
+        super().__init__(rows)
+        self.cycle = random.sample(range(rows), rows)
+        self.places = np.argsort(self.cycle)
+
+    def __call__(self, mistakes: np.ndarray) -> int:
+        return self.cycle[super().__call__(np.sort(self.places[mistakes]))]
+
+
+class Uniform:
+    """Any of them, with equal chance."""
+
+    position = None
+
+    def __init__(self, random: Random) -> None:
+        self.random = random
+
+    def __call__(self, mistakes: np.ndarray) -> int:
+        return int(mistakes[self.random.randrange(len(mistakes))])
+
+
+class Listed:
+    """The next row of the user's list."""
+
+    position = None
+
+    def __init__(self, rows: list[int]) -> None:
+        self.rows, self._remaining = rows, iter(rows)
+
+    def __call__(self, mistakes: np.ndarray) -> int:
+        return next(self._remaining)
+
+
+Order = First | Cyclic | Uniform | Listed
+
+
+def make_order(order: Any, rows: int, random: Random) -> Order:
+    if isinstance(order, str) or not np.iterable(order):
+        match order:
+            case "cyclic":
+                return Cyclic(rows)
+            case "first":
+                return First()
+            case "random":
+                return Uniform(random)
+            case "shuffled":
+                return Shuffled(rows, random)
+        raise InputError(f"The order is {order!r}. Choose {', '.join(ORDERS)} or a list of rows.")
+    listed = list(order)
+    for row in listed:
+        if isinstance(row, bool) or not isinstance(row, numbers.Integral) or not 0 <= row < rows:
+            raise InputError(f"The order lists {row}, but rows count from 0 to {rows - 1}.")
+    return Listed(list(map(int, listed)))
+
+
+class NoMistakeError(InputError):
+    """A listed row is classified correctly when its turn comes."""
+
+    def __init__(self, update: int, row: int, margin: Fraction, mistakes: list[int]) -> None:
+        super().__init__(update, row, margin, mistakes)
+
+    def __str__(self) -> str:
+        return self.describe(first_row=0)
+
+    def describe(self, first_row: int) -> str:
+        update, row, margin, mistakes = self.args
+        rows = ", ".join(str(mistake + first_row) for mistake in mistakes[:10])
+        instead = f"Mistaken rows at that point: {rows}{', …' if len(mistakes) > 10 else '.'}"
+        return (
+            f"Row {row + first_row} (counting from {first_row}) is not a mistake at update "
+            f"{update}: y(w·x + b) = {format_short(margin)} > 0. "
+            + (instead if mistakes else "No mistake is left, so the list should end before it.")
+        )
