@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
+from rosenblatt.plots.geometry import limits
 from rosenblatt.plots.style import INK, MISTAKE, NEGATIVE, POSITIVE, class_style
 
 MAX_POINTS = 20_000  # A class is thinned to this many marks; more would only hide each other.
@@ -15,16 +16,10 @@ MAX_POINTS = 20_000  # A class is thinned to this many marks; more would only hi
 
 def frame_points(ax: Axes, points: np.ndarray, pad: float = 0.2) -> None:
     """Fix the limits around `points`. Similar ranges get one scale, so right angles look right."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    span = high - low
-    fallback = span.max() or np.abs(high).max() or 1.0
-    span = np.where(span > 0, span, np.maximum(fallback, np.abs(high) * 1e-6))
-    if span.max() <= 4 * span.min():
-        span = np.maximum(span, span.max() * np.array([1.0, 0.8]))
+    low, high, alike = limits(points, pad)
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    if alike:
         ax.set_aspect("equal", adjustable="box")
-    middle, reach = low / 2 + high / 2, span * (0.5 + pad)
-    ax.set_xlim(middle[0] - reach[0], middle[0] + reach[0])
-    ax.set_ylim(middle[1] - reach[1], middle[1] + reach[1])
 
 
 def draw_points(ax: Axes, points: np.ndarray, codes: np.ndarray, names: Sequence[str]) -> None:
@@ -34,6 +29,8 @@ def draw_points(ax: Axes, points: np.ndarray, codes: np.ndarray, names: Sequence
         members = points[codes == code]
         members = members[:: len(members) // MAX_POINTS + 1]
         marks: dict[str, Any] = {"s": size, "linewidths": size / 80, **class_style(code)}
+        if points.shape[1] == 3:
+            marks["depthshade"] = False
         ax.scatter(
             *members.T,
             label=f"\u200b{name}" if name.startswith("_") else name,  # `_` would hide the label.
@@ -98,3 +95,33 @@ def shade_sides(ax: Axes, w: Any, b: float) -> list[Polygon]:
             patches.append(Polygon(region, color=colour, alpha=0.1, linewidth=0, zorder=0))
             ax.add_artist(patches[-1])
     return patches
+
+
+def draw_normal(ax: Axes, w: np.ndarray, b: float, lift: float = 0) -> None:
+    """An arrow along w, from the middle of the visible line, or `lift` above it."""
+    if len(ends := line_ends(ax, w, b)) < 2:
+        return
+    foot, size = ends.mean(axis=0) + np.array([0, lift]), np.ptp(view_corners(ax), axis=0)
+    direction = w * (size.min() / size)
+    tip = foot + 0.13 * size * direction / np.hypot(*direction)
+    arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+    marks = [
+        ax.annotate("", tuple(tip), tuple(foot), arrowprops=arrow, annotation_clip=False),
+        ax.text(*foot + 1.25 * (tip - foot), "w", color=INK, ha="center", va="center"),
+    ]
+    for mark in marks:
+        mark.set(in_layout=False, zorder=5)
+
+
+def write_note(ax: Axes, text: str) -> None:
+    """A remark inside the axes, such as why no line can be seen."""
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 2}
+    ax.annotate(
+        text,
+        (0.5, 0.02),
+        xycoords="axes fraction",
+        ha="center",
+        va="bottom",
+        bbox=box,
+        fontsize="small",
+    )

@@ -83,7 +83,7 @@ def set_text(ax: Axes, *, title: str = "", x: str = "", y: str = "") -> None:
 def add_legend(ax: Axes, **options: Any) -> None:
     """A legend of the labelled artists, by default under the axes where it hides no point."""
     handles, labels = ax.get_legend_handles_labels()
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.6}
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.4}
     columns = 2 if sum(map(len, labels)) > 48 and len(labels) < 7 else 4
     defaults = {"frameon": False, "fontsize": "small", "ncols": columns, "columnspacing": 1.2}
     settings = defaults | ({} if "loc" in options else place) | options

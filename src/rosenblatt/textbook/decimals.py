@@ -68,6 +68,11 @@ def format_short(value: Fraction | int, digits: int = 10) -> str:
     return whole if len(whole) <= digits + 3 else "≈" + _write(rounded)
 
 
+def format_brief(value: Fraction | int) -> str:
+    """For a screen: up to ten figures if that is exact, and otherwise six."""
+    return format_short(value, 6) if (text := format_short(value))[0] == "≈" else text
+
+
 def nearest_float(value: Fraction | int) -> float:
     """`float(value)`, or the largest double of that sign where it would overflow."""
     try:

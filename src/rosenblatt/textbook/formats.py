@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from rosenblatt.safe_output import FORMULA_START, PLAIN_NUMBER
-from rosenblatt.textbook.decimals import format_exact, format_short
+from rosenblatt.textbook.decimals import format_brief, format_exact
 from rosenblatt.textbook.notation import Writer
 
 Cell = Fraction | int | str | None
@@ -124,7 +124,7 @@ def _latex(cell: Cell) -> str:
 
 def as_html(blocks: Iterable[Block]) -> str:
     def line(row: Sequence[Cell], tag: str) -> str:
-        texts = (html.escape(cell_text(cell, format_short)) for cell in row)
+        texts = (html.escape(cell_text(cell, format_brief)) for cell in row)
         return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"
 
     parts = []

@@ -22,6 +22,15 @@ class Labels(NamedTuple):
     negative: Any
     positive: Any
 
+    def texts(self) -> list[str]:
+        """Both as text. Labels that came as floats are whole, so they lose their `.0`."""
+        return [str(int(label) if isinstance(label, float) else label) for label in self]
+
+    def legend(self) -> list[str]:
+        """Both as text, each saying which side it is."""
+        negative, positive = self.texts()
+        return ["−1", "+1"] if self == (-1, 1) else [f"{negative} (−1)", f"{positive} (+1)"]
+
 
 def exact_matrix(X: Any, width: int | None = None) -> ExactArray:
     """X as exact rows. A flat list is one feature, unless rows are known to have more."""
@@ -165,7 +174,7 @@ def signs_of(y: Any, positive: Any = None, *, others: Any = ()) -> tuple[np.ndar
         codes, names = codes + pair.index(names[0]), list(pair)
     listing = ", ".join(map(repr, names[:6])) + (", …" if len(names) > 6 else "")
     if positive is not None:
-        typed = [name == positive or str(name) == str(positive) for name in names]
+        typed = [_means(positive, name) for name in names]
         if not any(typed):
             raise InputError(f"No row has the label {positive!r}. The labels are {listing}.")
         chosen = typed.index(True)
@@ -179,3 +188,13 @@ def signs_of(y: Any, positive: Any = None, *, others: Any = ()) -> tuple[np.ndar
         )
     negative = names[1 - chosen] if len(names) == 2 else f"not {names[chosen]}"
     return np.where(codes == chosen, 1, -1), Labels(negative, names[chosen])
+
+
+def _means(given: Any, label: Any) -> bool:
+    """Whether `given` is this label, or how a command line would spell it, as `+1` spells 1."""
+    if given == label or str(given) == str(label):
+        return True
+    try:
+        return not isinstance(label, str) and exact(given) == label
+    except InputError:
+        return False

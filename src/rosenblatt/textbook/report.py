@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from rosenblatt.errors import InputError
 from rosenblatt.safe_output import replacing
 from rosenblatt.textbook import formats
-from rosenblatt.textbook.decimals import format_exact, format_short
+from rosenblatt.textbook.decimals import format_brief, format_exact
 from rosenblatt.textbook.notation import check_notation
 from rosenblatt.textbook.steps import Step
-from rosenblatt.textbook.tables import SMALL, describe, step_grid
+from rosenblatt.textbook.tables import SCREEN_STEPS, SCREEN_WEIGHTS, SMALL, describe, step_grid
 
 if TYPE_CHECKING:
     from rosenblatt.textbook.run import Run
@@ -34,6 +34,13 @@ class Table:
     def __init__(self, units: Sequence[Run], notation: str) -> None:
         check_notation(notation)
         self._units, self._notation = units, notation
+
+    @property
+    def elided(self) -> bool:
+        """Whether printing it leaves steps or weights out."""
+        return any(
+            run.n_updates > SCREEN_STEPS or len(run.w) > SCREEN_WEIGHTS for run in self._units
+        )
 
     def text(self) -> str:
         return formats.as_text(self._blocks())
@@ -84,7 +91,7 @@ class Table:
         return describe(self._units, self._notation, brief=brief)
 
     def __repr__(self) -> str:
-        return formats.as_text(self._blocks(brief=True), format_short).rstrip()
+        return formats.as_text(self._blocks(brief=True), format_brief).rstrip()
 
     def _repr_html_(self) -> str:
         return formats.as_html(self._blocks(brief=True))

@@ -22,13 +22,13 @@ Item = TypeVar("Item")
 
 def describe(units: Sequence[Run], notation: str, *, brief: bool) -> Iterator[Block]:
     """The whole account of a run or a layer. If `brief`, what wouldn't fit a screen is left out."""
-    yield settings(units[0])
-    if units[0].form == "dual":
-        yield from _gram(units[0])
+    if len(units) == 1:
+        yield from preamble(units[0])
+    else:
+        yield from (_settings(units[0]), *_gram(units[0]))
     for run in units:
         if len(units) > 1:
-            yield from ("", f"Unit {run.name}")
-        yield sides(run)
+            yield from ("", f"Unit {run.name}", _sides(run))
         yield step_grid(run, notation, brief=brief)
         if brief and run.n_updates > SCREEN_STEPS:
             yield f"Left out here: steps {_FIRST + 1} to {run.n_updates - _LAST:,}."
@@ -39,15 +39,19 @@ def describe(units: Sequence[Run], notation: str, *, brief: bool) -> Iterator[Bl
         yield Grid(header, [[run.name, *_narrow(run.w, brief), run.threshold] for run in units])
 
 
-def settings(run: Run) -> str:
+def preamble(run: Run) -> list[Block]:
+    return [_settings(run), _sides(run), *_gram(run)]
+
+
+def _settings(run: Run) -> str:
     order = ORDERS[run.order] if isinstance(run.order, str) else "rows as listed"
     order = "all mistakes at once" if run.form == "batch" else order
     seed = "" if run.seed is None else f", seed {run.seed}"
     return f"{run.form.title()} form, {order}, η = {format_exact(run.eta)}{seed}."
 
 
-def sides(run: Run) -> str:
-    negative, positive = run.labels
+def _sides(run: Run) -> str:
+    negative, positive = run.labels.texts()
     return f"Positive class (y = +1): {positive}. Negative class: {negative}. Rows count from 1."
 
 
@@ -65,6 +69,8 @@ def outcome(run: Run, notation: str) -> Iterator[str]:
 
 
 def _gram(run: Run) -> Iterator[Block]:
+    if run.form != "dual":
+        return
     if (rows := len(run.steps.data.y)) > SMALL:
         yield f"The Gram matrix is {rows:,} by {rows:,}, too large to show."
         return
@@ -116,7 +122,7 @@ def _cause(run: Run, step: Step, notation: str, labelled: bool) -> list[tuple[st
     if step.row is not None and (score := step.score) is not None:
         sign = y[step.row]
         shown = sign * score if notation == "augmented" else score
-        cells = [step.row + 1, str(run.labels[sign > 0]), sign, shown]
+        cells = [step.row + 1, run.labels.texts()[sign > 0], sign, shown]
     return [pair for pair in zip(names, cells, strict=True) if labelled or pair[0] != "label"]
 
 
