@@ -37,11 +37,15 @@ class Clock(ExitStack):
         self._start = time.monotonic()
         self._report: Callable[[float, str], None] | None = None
 
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._limit - (time.monotonic() - self._start))
+
     def tick(self, doing: str) -> None:
         spent = time.monotonic() - self._start
         if spent >= self._limit:
             raise UndecidedError(
-                f"The answer is undecided: the time limit of {self._limit:g} s ran out while "
+                f"The answer is undecided: the time limit of {self._limit:.3g} s ran out while "
                 f"{doing}. A higher limit may settle it."
             )
         if spent > _QUIET_SECONDS:

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.proofs.nearest import least_distance
 from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import Plane, Problem, Witness, lowest
-from rosenblatt.proofs.scaled import Scaled, signed
+from rosenblatt.proofs.scaled import Scaled
 from rosenblatt.proofs.witness import exact_witness
 from rosenblatt.proofs.zoom import settle_exactly
 
@@ -20,7 +20,7 @@ _ROUNDS = 100
 
 
 def settle_narrow(problem: Problem, scaled: Scaled) -> Plane | Witness:
-    height, width = scaled.rows.shape
+    height, width = scaled.shape
     pool = np.arange(height)
     if min(height, width) > _NEWTON_FROM and height < 200 * width:
         for outcome in descend(problem, scaled):
@@ -34,15 +34,15 @@ def settle_narrow(problem: Problem, scaled: Scaled) -> Plane | Witness:
 
 def settle_from(problem: Problem, scaled: Scaled, rows: np.ndarray) -> Plane | Witness:
     """The answer for the whole problem, with `rows` as the first working set."""
-    batch = scaled.rows.shape[1] + 16
+    batch = scaled.shape[1] + 16
     for _ in range(_ROUNDS):
-        block = signed(scaled.rows[rows], problem.signs[rows])
+        block = scaled.signed(problem.signs, rows)
         weights, direction = least_distance(block, problem.clock)
         if direction is None:
             if witness := exact_witness(problem, rows, weights):
                 return witness
             break
-        scores = problem.signs * (scaled.rows @ direction)
+        scores = problem.signs * scaled.times(direction)
         level = scores[rows].min()
         if scores.min() > level / 100:
             if plane := _proven(problem, scaled, direction, scores.min()):
@@ -56,11 +56,11 @@ def settle_from(problem: Problem, scaled: Scaled, rows: np.ndarray) -> Plane | W
 
 def descend(problem: Problem, scaled: Scaled) -> Iterator[Plane | np.ndarray]:
     """Yield a proven separator, or each row's shortfall whenever Newton's method stalls."""
-    Z = signed(scaled.rows, problem.signs)
+    Z = scaled.signed(problem.signs)
     w, targets, before = np.zeros(Z.shape[1]), np.ones(Z.shape[0]), np.inf
     for ridge in 10.0 ** np.arange(0, -11, -1):
         w = minimise(Z, targets, ridge, w, problem.clock, precise=False)
-        slack = (problem.signs * (scaled.rows @ w)).min()
+        slack = (problem.signs * scaled.times(w)).min()
         if slack > 0 and (plane := _proven(problem, scaled, w, slack)):
             yield plane
         short = (targets - Z @ w).clip(0)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.proofs.cells import Cells
 from rosenblatt.proofs.clock import Clock
 from rosenblatt.proofs.errors import UndecidedError
-from rosenblatt.proofs.table import Cells, Table
+from rosenblatt.proofs.table import Table
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 
 MAX_RANK = 4000  # Exact weights for k rows have about 20·k² digits in all.

@@ -18,30 +18,66 @@ _WIDEST_RANGE = (
 
 
 class Scaled:
-    """`rows` is (x - centre) / 2**powers over `columns`, then a 1 if there is an intercept.
+    """The rows as (x - centre) / 2**powers over `columns`, then a 1 if there is an intercept.
 
-    The centre is a median, which ignores outliers and leaves a mostly-zero column sparse.
+    The centre is a median, which ignores outliers and leaves a mostly-zero column sparse. Dense
+    rows are scaled as they are asked for, so the table isn't copied.
     """
 
     def __init__(self, table: Table, intercept: bool) -> None:
-        self.intercept = intercept
-        if sparse.issparse(table.floats):
+        self.intercept, self.is_sparse, self._table = (
+            intercept,
+            sparse.issparse(table.floats),
+            table,
+        )
+        if self.is_sparse:
             self._scale_sparse(table.floats.astype(np.float64))
         else:
             self._scale_dense(table)
+        self.shape = table.shape[0], len(self.columns) + intercept
+
+    def signed(self, signs: np.ndarray, rows: Any = slice(None)) -> Any:
+        """Some rows times their signs, each scaled so that its largest entry is ±1."""
+        if self.is_sparse:
+            block = self._rows[rows].copy()
+            if block.nnz:
+                largest = abs(block).max(axis=1).toarray().ravel()
+                sizes = signs[rows] * np.where(largest, largest, 1)
+                block.data /= np.repeat(sizes, np.diff(block.indptr))
+            return block
+        floats = self._table.floats[rows]
+        block = np.ones((len(floats), self.shape[1]))
+        inside = np.multiply(floats, self._factors, out=block[:, : floats.shape[1]])
+        inside -= self.centre * self._factors
+        largest = np.maximum(block.max(axis=1), -block.min(axis=1))
+        block /= (signs[rows] * np.where(largest, largest, 1))[:, None]
+        return block
+
+    def times(self, direction: np.ndarray) -> np.ndarray:
+        """Each scaled row's product with `direction`."""
+        if self.is_sparse:
+            return self._rows @ direction
+        floats, centre = self._table.floats, self.centre * self._factors
+        w, b = direction[: len(centre)], direction[len(centre) :].sum()
+        moderate = abs(centre).max() < 1e4 and abs(self.powers).max() < 800
+        if moderate and floats.dtype == np.float64:
+            return floats @ (w * self._factors) + (b - centre @ w)
+        chunks = self._table.chunks()
+        return np.concatenate([(block * self._factors - centre) @ w for _, block in chunks]) + b
 
     def _scale_dense(self, table: Table) -> None:
-        height, width = table.shape
-        self.columns = np.arange(width)
+        self.columns = np.arange(table.shape[1])
         sample = np.sort(_sample(table.floats).astype(np.float64), axis=0)
         self.centre = sample[(len(sample) - 1) // 2] * self.intercept
         usual = np.sort(abs(sample / 2 - self.centre / 2), axis=0)[len(sample) * 9 // 10]
-        ends = np.array([table.floats.min(axis=0), table.floats.max(axis=0)], np.float64)
-        factor = self._choose_powers(abs(ends / 2 - self.centre / 2).max(axis=0), usual)
-        self.rows: Any = np.empty((height, width + self.intercept))
-        self.rows[:, width:] = 1
-        for rows, block in table.chunks():
-            np.subtract(block * factor, self.centre * factor, out=self.rows[rows, :width])
+        chunks = (block for _, block in table.chunks())
+        low = next(chunks).copy()
+        high = low.copy()
+        for block in chunks:  # Far quicker than reducing along the rows.
+            np.minimum(low[: len(block)], block, out=low[: len(block)])
+            np.maximum(high[: len(block)], block, out=high[: len(block)])
+        ends = np.array([low.min(axis=0), high.max(axis=0)])
+        self._factors = self._choose_powers(abs(ends / 2 - self.centre / 2).max(axis=0), usual)
 
     def _scale_sparse(self, floats: Any) -> None:
         self.columns, inside, counts = np.unique(
@@ -58,7 +94,7 @@ class Scaled:
         largest = np.zeros(width)
         np.maximum.at(largest, rows.indices, abs(rows.data))
         rows.data *= 2 * self._choose_powers(largest, largest)[rows.indices]
-        self.rows = sparse.hstack([rows, ones], format="csr") if self.intercept else rows
+        self._rows = sparse.hstack([rows, ones], format="csr") if self.intercept else rows
 
     def _choose_powers(self, half_largest: np.ndarray, half_usual: np.ndarray) -> np.ndarray:
         top = np.frexp(half_largest)[1]
@@ -86,18 +122,6 @@ class Scaled:
             b = exact(direction[-1]) - sum(w[j] * exact(centre[j]) for j in np.flatnonzero(centre))
             b = round(b, -math.floor(allowed))
         return problem.plane(self.columns[moving], w, b)
-
-
-def signed(rows: Any, signs: np.ndarray) -> Any:
-    """Rows times their signs, each scaled so that its largest entry is ±1."""
-    if not sparse.issparse(rows):
-        largest = abs(rows).max(axis=1, initial=0)
-        return rows / (signs * np.where(largest, largest, 1))[:, None]
-    rows = rows.copy()
-    if rows.nnz:
-        largest = abs(rows).max(axis=1).toarray().ravel()
-        rows.data /= np.repeat(signs * np.where(largest, largest, 1), np.diff(rows.indptr))
-    return rows
 
 
 def _sample(rows: Any) -> Any:

@@ -50,7 +50,7 @@ def separability(
     with Clock("Checking", time_limit) as clock:
         table, labels, codes = read_labelled_table(X, y)
         scaled = Scaled(table, bool(fit_intercept))
-        fingerprints = scaled.rows @ np.random.default_rng(0).random(scaled.rows.shape[1])
+        fingerprints = scaled.times(np.random.default_rng(0).random(scaled.shape[1]))
         order = np.argsort(fingerprints)
         verdicts = Verdicts()
         for code in [1] if len(labels) == 2 else range(len(labels)):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,27 +11,11 @@ from scipy import sparse
 from rosenblatt.engine.labels import encode_labels
 from rosenblatt.engine.rows import as_rows, as_table, check_finite, column_names
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import exact, exact_ratio, nearest_float
+from rosenblatt.proofs.cells import Cells, read_cells
+from rosenblatt.textbook.decimals import exact, nearest_float
 
-_CHUNK_CELLS = 1 << 16
+_CHUNK_CELLS = 1 << 15
 _DOUBLE = np.finfo(np.float64)
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The non-zero cells of some rows. Cell k is exactly `values[k] / units[column[k]]`."""
-
-    height: int
-    used: np.ndarray  # The table's columns that occur, which `column` counts along.
-    units: np.ndarray
-    row: np.ndarray
-    column: np.ndarray
-    values: np.ndarray
-
-    def dense(self) -> np.ndarray:
-        block = np.zeros((self.height, len(self.used)), object)
-        block[self.row, self.column] = self.values
-        return block
 
 
 @dataclass(frozen=True)
@@ -42,6 +26,7 @@ class Table:
     originals: Callable[[np.ndarray], Any] | None = None  # Given rows, if the floats lose digits.
     rounding: float = float(_DOUBLE.eps)
     underflow: float = float(_DOUBLE.tiny)
+    _last: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -66,24 +51,12 @@ class Table:
             yield rows, self.floats[rows].astype(np.float64, copy=False)
 
     def cells(self, rows: np.ndarray) -> Cells:
-        block = self.originals(rows) if self.originals else self.floats[rows]
-        if sparse.issparse(block):
-            block = block.tocoo()
-            row, column, numbers = block.row, block.col, block.data
-        else:
-            row, column = np.nonzero(block)
-            numbers = block[row, column]
-        if numbers.dtype == object:
-            distinct, which = numbers, np.arange(len(numbers))
-        else:
-            distinct, which = np.unique(numbers, return_inverse=True)
-        listed = distinct.tolist() if distinct.dtype == np.float64 else distinct
-        ratios = np.array(list(map(exact_ratio, listed)), object).reshape(-1, 2)
-        tops, bottoms = ratios[which].T
-        used, column = np.unique(column, return_inverse=True)
-        units = np.ones(len(used), object)
-        np.frompyfunc(math.lcm, 2, 1).at(units, column, bottoms)
-        return Cells(len(rows), used, units, row, column, tops * (units[column] // bottoms))
+        """Some rows, exactly. The last reading is kept, since a witness is read twice."""
+        key, cells = self._last.get("reading", (None, None))
+        if key != rows.tolist():
+            cells = read_cells(self.originals(rows) if self.originals else self.floats[rows])
+            self._last["reading"] = rows.tolist(), cells
+        return cells
 
 
 def read_labelled_table(X: Any, y: Any) -> tuple[Table, list[Any], np.ndarray]:

@@ -134,10 +134,15 @@ class Verdicts(dict[Any, Verdict]):
 def _fractions(values: Any, length: int) -> list[Fraction]:
     """The values as fractions, or none unless there are `length` numbers."""
     try:
-        read = [value if type(value) is Fraction else exact(value) for value in values]
+        read = [value if _is_plain(value) else exact(value) for value in values]
     except (InputError, TypeError):
         return []
     return read if len(read) == length else []
+
+
+def _is_plain(value: Any) -> bool:
+    """A Fraction may hold NumPy integers, which overflow."""
+    return type(value) is Fraction and type(value.numerator) is type(value.denominator) is int
 
 
 def _ratio_text(value: Fraction) -> str:

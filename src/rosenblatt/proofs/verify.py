@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpz
+from flint import fmpz, fmpz_mat
 
 from rosenblatt.proofs.table import Table
 from rosenblatt.textbook.decimals import nearest_float
@@ -35,13 +35,9 @@ def balances(
     sums = [whole[side > 0].sum(), whole[side < 0].sum()] if intercept else [whole.sum()]
     if any(weight < 0 for weight in weights) or any(total != one for total in sums):
         return False
-    cells = table.cells(rows)
-    totals = np.zeros(len(cells.used), object)
-    whole *= side.astype(int).astype(object)
-    for start in range(0, len(cells.row), _EXACT_CELLS):
-        part = slice(start, start + _EXACT_CELLS)
-        np.add.at(totals, cells.column[part], whole[cells.row[part]] * cells.values[part])
-    return all(total == 0 for total in totals)
+    block = table.cells(rows).dense()
+    signed = fmpz_mat([list(whole * side.astype(int))])
+    return (signed * fmpz_mat(block.tolist())).is_zero()
 
 
 @np.errstate(all="ignore")

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rosenblatt.proofs.narrow import descend, settle_from, settle_narrow
 from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, MAX_RANK, Plane, Problem, Witness
@@ -22,7 +21,7 @@ _WIDE_FROM = 500
 
 
 def is_wide(scaled: Scaled) -> bool:
-    return sparse.issparse(scaled.rows) and scaled.rows.shape[1] > _WIDE_FROM
+    return scaled.is_sparse and scaled.shape[1] > _WIDE_FROM
 
 
 def settle_wide(problem: Problem, scaled: Scaled) -> Plane | Witness:

@@ -17,11 +17,10 @@ from rosenblatt.proofs.nearest import least_distance
 from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import ZERO, Plane, Problem, lowest
 from rosenblatt.proofs.verify import exact_scores, score_bounds
-from rosenblatt.proofs.wolfe import nearest_point
+from rosenblatt.proofs.wolfe import ALWAYS_EXACT, nearest_point
 
 TOLERANCE = 1e-6
 MAX_EXACT_SUPPORT = 1000
-_ALWAYS_EXACT = 16
 _NEWTON_FROM = 400
 _ROUNDS = 100
 
@@ -38,7 +37,7 @@ def widest(problem: Problem, *, free_intercept: bool) -> Widest:
     weights = np.zeros(len(problem.signs))
     for direction, weights in space.proposals():
         if answer := space.proven(direction, weights):
-            if len(answer.support) > _ALWAYS_EXACT:
+            if len(answer.support) > ALWAYS_EXACT:
                 return answer
             break
     return _exactly(problem, space.free, weights)
@@ -184,14 +183,15 @@ def _exactly(problem: Problem, free: bool, guess: np.ndarray) -> Widest:
         block[:, :width] *= unit // cells.units
         block[:, width:] *= 0 if free else unit
         groups = (signs[rows] < 0).astype(int) * free
-        corral = nearest_point(block, groups, {k: v for k, v in start.items() if v}, problem.clock)
+        start = {k: weight for k, weight in start.items() if weight}
+        corral = nearest_point(block, groups, start, problem.clock, bits=256)
         total = sum(corral.levels)
         w = [Fraction((1 + free) * unit * value, total) for value in corral.point]
         b = 1 - Fraction(2 * corral.levels[0], total) if free else sum(w[width:], ZERO)
         plane = problem.plane(cells.used, w[:width], b)
         wanting = problem.rows_below(plane, 1, width + 16)
         if not len(wanting):
-            squared = Fraction(total, corral.denominator * ((1 + free) * unit) ** 2)
+            squared = Fraction(total**2, corral.point @ corral.point * ((1 + free) * unit) ** 2)
             return Widest(plane, np.sort(rows[list(corral.weights)]), squared)
         rows, start = np.concatenate([rows, wanting]), corral.weights
 

@@ -3,24 +3,25 @@
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
+from rosenblatt.proofs.lifting import solve_integers
 from rosenblatt.proofs.problem import Problem, Witness
 
 _PRIME = 2**31 - 1
 _NOISE = 1e-11
-_SLOW_ROWS = 350
+_SLOW_ROWS = 500
 
 
 def exact_witness(problem: Problem, rows: np.ndarray, weights: np.ndarray) -> Witness | None:
     """A witness on the rows that `weights` picks out, if they hold just one."""
-    order = np.argsort(weights)
     for count in sorted({(weights > floor).sum() for floor in (_NOISE * weights.max(), 0)} - {0}):
-        support = rows[order[-count:]]
-        block = problem.integers(support)[1]
+        heaviest = rows[np.argsort(weights)[-count:]]
+        support = np.sort(heaviest)
+        block = problem.integers(support)[1][support.searchsorted(heaviest)]
         doing = f"solving exactly for the weights of {count:,} rows"
         whole = problem.clock.call(doing, null_weights, block, slow=count > _SLOW_ROWS)
         if whole is not None and min(whole) >= 0:
             kept = [k for k, weight in enumerate(whole) if weight]
-            return Witness(support[kept], [whole[k] for k in kept])
+            return Witness(heaviest[kept], [whole[k] for k in kept])
     return None
 
 
@@ -28,15 +29,15 @@ def null_weights(block: np.ndarray) -> list[int] | None:
     """Integers that combine the rows to zero, the last positive, if no others but multiples do."""
     if len(block) == 1:
         return None if block.any() else [1]
-    columns = independent_columns(block)
-    if len(columns) != len(block) - 1:
+    needed = len(block) - 1
+    columns = list(range(needed)) if block.shape[1] == needed else independent_columns(block)
+    if len(columns) != needed:
         return None
-    system = fmpz_mat(block[:-1, columns].T.tolist())
     try:
-        whole, last = system.solve(-fmpz_mat(block[-1:, columns].T.tolist())).numer_denom()
+        numerators, last = solve_integers(block[:-1, columns].T, -block[-1, columns])
     except ZeroDivisionError:
         return None
-    weights = [*whole.entries(), last]
+    weights = [*numerators, last]
     others = np.delete(block, columns, axis=1)
     if others.size and not (fmpz_mat([weights]) * fmpz_mat(others.tolist())).is_zero():
         return None
@@ -58,7 +59,7 @@ def identical_rows(problem: Problem, fingerprints: np.ndarray, order: np.ndarray
     """Two equal rows of different classes. Equal rows lie together in `order`."""
     prints, signs = fingerprints[order], problem.signs[order]
     gaps = np.diff(prints) / (1 + abs(prints[1:]))
-    meeting = np.flatnonzero((signs[1:] != signs[:-1]) & (gaps < 1e-13))
+    meeting = np.flatnonzero((signs[1:] != signs[:-1]) & (gaps < 1e-9))
     for at in meeting[np.argsort(gaps[meeting], kind="stable")[:50]]:
         pair = order[at : at + 2]
         first, second = problem.table.cells(pair).dense()

@@ -12,9 +12,9 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz_mat
 
+from rosenblatt.proofs.cells import Cells
 from rosenblatt.proofs.nearest import least_distance
 from rosenblatt.proofs.problem import ZERO, Plane, Problem, Witness
-from rosenblatt.proofs.table import Cells
 from rosenblatt.proofs.witness import exact_witness, independent_columns
 from rosenblatt.proofs.wolfe import nearest_point
 

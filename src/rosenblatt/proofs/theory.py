@@ -1,0 +1,84 @@
+"""What the theory says of separable data: its best margin, and its bound before and after scaling."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.proofs.errors import UndecidedError
+from rosenblatt.proofs.margins import MaxMargin, MistakeBound, max_margin_of, mistake_bound_of
+from rosenblatt.proofs.problem import Problem
+from rosenblatt.proofs.search import separability
+from rosenblatt.proofs.table import Table
+
+_MOST_CENTRED_COLUMNS = 500
+_MOST_CENTRED_CELLS = 50_000_000
+
+
+@dataclass
+class Theory:
+    """A part is None if a limit came before it, and `unsettled` then says why."""
+
+    best: MaxMargin | None = None
+    bound: MistakeBound | None = None
+    standardised: MistakeBound | None = None
+    centred: bool = True
+    unsettled: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        best, bound = self.best, self.bound
+        return {
+            "max_margin": best
+            and {
+                "w": best.w.tolist(),
+                "b": best.b,
+                "margin": best.margin,
+                "support": best.support.tolist(),
+            },
+            "mistake_bound": bound and _record(bound),
+            "standardised_bound": self.standardised and _record(self.standardised),
+        }
+
+
+def work_out_theory(problem: Problem) -> Theory:
+    """The theory of a problem that is known to be separable."""
+    theory = Theory()
+    try:
+        theory.best = max_margin_of(problem)
+        theory.bound = mistake_bound_of(problem)
+        table, theory.centred = standardise(problem.table, problem.intercept)
+        limit = problem.clock.remaining
+        if separability(table, problem.signs, fit_intercept=problem.intercept, time_limit=limit):
+            theory.standardised = mistake_bound_of(replace(problem, table=table))
+        else:
+            theory.unsettled.append("Standardising in floating point rounds away the separation.")
+    except UndecidedError as error:
+        theory.unsettled.append(str(error))
+    return theory
+
+
+def standardise(table: Table, centre: bool) -> tuple[Table, bool]:
+    """Columns with a root mean square of 1, and whether they were centred: wide sparse ones aren't."""
+    rows = table.floats.astype(np.float64)
+    height, width = rows.shape
+    if sparse.issparse(rows):
+        if width > _MOST_CENTRED_COLUMNS or height * width > _MOST_CENTRED_CELLS:
+            rows.data /= abs(rows).max(axis=0).toarray().ravel()[rows.indices].clip(table.underflow)
+            squares = np.bincount(rows.indices, rows.data**2) / height
+            rows.data /= np.sqrt(np.where(squares, squares, 1))[rows.indices]
+            return Table(rows), False
+        rows = rows.toarray()
+    rows = np.ldexp(rows, -np.frexp(abs(rows).max(axis=0))[1])
+    if centre:
+        rows -= rows[0].copy()  # A constant column becomes exactly zero.
+        rows -= rows.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / height)
+    rows /= np.where(spread, spread, 1)
+    return Table(rows), centre
+
+
+def _record(bound: MistakeBound) -> dict[str, float | None]:
+    """JSON has no infinity."""
+    values = {"radius": bound.radius, "gamma": bound.gamma, "bound": bound.bound}
+    return {name: value if value < np.inf else None for name, value in values.items()}
