@@ -1,31 +1,21 @@
-"""The parser for LIBSVM text.
-
-It converts a number itself only when that is provably exact: up to 2**53 without its point, times
-or over a power of ten up to 10**22. Both are doubles, so one operation rounds correctly (Clinger,
-1990). It copies out the text of any other number, and of each label, for Polars to read.
-"""
+"""The parser for LIBSVM text."""
 
 import numpy as np
 
 from rosenblatt.kernels.compiling import inlined, lean_kernel
+from rosenblatt.kernels.parsing import (
+    NEWLINE,
+    NONE,
+    ONE,
+    POINT,
+    SPACE,
+    U,
+    copy_cell,
+    read_digits,
+    read_number,
+)
 
-# Unsigned positions spare Numba's check for negative indices.
-U = np.uint64
-NONE, ONE, TEN = U(0), U(1), U(10)
-NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, COLON, Q, E = b"\n #+-.0:qe"
-POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
-SIGNS = np.array([1.0, -1.0])
-
-
-@inlined
-def _digits(text: np.ndarray, at: U, number: U) -> tuple[U, U]:
-    """Append the digits at `at` to `number`, which wraps round after 19 of them."""
-    digit = U(text[at]) - U(ZERO)
-    while digit < TEN:
-        number = number * TEN + digit
-        at += ONE
-        digit = U(text[at]) - U(ZERO)
-    return at, number
+HASH, COLON, Q = b"#:q"
 
 
 @inlined
@@ -47,42 +37,6 @@ def _token_end(text: np.ndarray, at: U) -> U:
     return at
 
 
-@inlined
-def _copy_line(text: np.ndarray, start: U, end: U, out: np.ndarray, used: U) -> U:
-    for at in range(start, end):
-        out[used] = text[U(at)]
-        used += ONE
-    out[used] = NEWLINE
-    return used + ONE
-
-
-@inlined
-def _number(text: np.ndarray, at: U) -> tuple[U, float, bool]:
-    """Where the number at `at` ends, its value, and whether that value can be trusted."""
-    sign = SIGNS[U(text[at] == MINUS)]
-    start = at + U((text[at] == MINUS) | (text[at] == PLUS))
-    at, whole = _digits(text, start, NONE)
-    length, power = np.int64(at - start), 0
-    if text[at] == POINT:
-        start = at + ONE
-        at, whole = _digits(text, start, whole)
-        power = -np.int64(at - start)
-        length -= power
-    exact = 0 < length <= 19 and whole <= U(1 << 53)
-    if text[at] | 32 == E:
-        downward = text[at + ONE] == MINUS
-        start = at + ONE + U(downward | (text[at + ONE] == PLUS))
-        at, exponent = _digits(text, start, NONE)
-        power += -np.int64(exponent) if downward else np.int64(exponent)
-        exact = exact and NONE < at - start < TEN
-    if not (exact and -22 <= power <= 22 and _ends_token(text[at])):
-        return _token_end(text, at), 0.0, False
-    value = sign * np.int64(whole)
-    if power < 0:
-        return at, value / POWERS_OF_TEN[U(-power)], True
-    return at, value * POWERS_OF_TEN[U(power)], True
-
-
 @lean_kernel
 def parse_libsvm(
     text: np.ndarray,
@@ -98,7 +52,8 @@ def parse_libsvm(
 ) -> tuple[int, int, int, int, int, int, bool]:
     """Parse text that ends in a line feed into the arrays given.
 
-    They need room for a value per colon, a row per line feed, and a copy of the text. Returns the
+    They need room for a value per colon, a row per line feed, and a copy of the text. Labels are
+    copied out a line each, and so is a value that `read_number` leaves in doubt. Returns the
     position of a malformed pair or -1; the rows; the bytes in `labels` and in `hard`; the values
     in `hard`, which belong at `hard_at`; the width; and whether each row's indices increase.
     """
@@ -113,21 +68,22 @@ def parse_libsvm(
                 end += ONE
             if text[end] == COLON:  # A pair, so the row has no label.
                 end = at
-            label_bytes = _copy_line(text, at, end, labels, label_bytes)
+            label_bytes = copy_cell(text, at, end, labels, label_bytes, NEWLINE)
             at = _past_blanks(text, end)
             if text[at] == Q and _is_qid(text, at):
                 at = _past_blanks(text, _token_end(text, at))
             previous = -1
             while not _ends_token(text[at]):
-                colon, number = _digits(text, at, NONE)
+                colon, number = read_digits(text, at, NONE)
                 if text[colon] != COLON or colon - at - ONE > U(18) or number > U(max_index):
                     return np.int64(at), 0, 0, 0, 0, 0, False
                 index = np.int64(number)
                 in_order &= index > previous
                 previous, width = index, max(width, index + 1)
-                end, value, exact = _number(text, colon + ONE)
-                if copy_all or not exact:
-                    hard_bytes = _copy_line(text, colon + ONE, end, hard, hard_bytes)
+                end, value = read_number(text, colon + ONE, POINT)
+                if copy_all or value != value or not _ends_token(text[end]):
+                    end = _token_end(text, end)
+                    hard_bytes = copy_cell(text, colon + ONE, end, hard, hard_bytes, NEWLINE)
                     hard_at[hard_count] = size
                     hard_count += 1
                 indices[size], data[size] = index, value

@@ -29,11 +29,18 @@ class _Tally:
         if not self.words:
             return False
         rare = 20 * self.word_cells <= self.number_cells
+        if all(map(_is_infinite, self.words)):
+            return self.number_cells > 0
         if len(self.numbers) > _MANY_NUMBERS:
             return rare or len(self.words) <= _FEW_WORDS
+        if self.word_cells == 1:
+            return len(self.numbers) > 1
         fractions = any(not number.is_integer() for number in self.numbers)
-        lone = self.word_cells == 1 and len(self.numbers) > 1
-        return lone or (rare and fractions)
+        return fractions and (rare or len(self.numbers) > 2 * self.word_cells)
+
+
+def _is_infinite(word: str) -> bool:
+    return bool(pl.Series([word]).cast(pl.Float64, strict=False).is_infinite().any())
 
 
 class Census:
@@ -75,10 +82,10 @@ class Census:
         for name, tally in self.tallies.items():
             if tally.has_strays():
                 word = shown(tally.first_word)
-                infinite = pl.Series([tally.first_word]).cast(pl.Float64, strict=False)[0]
+                finite = "finite " * _is_infinite(tally.first_word)
                 raise InputError(
                     f"{tally.first_place}, column {shown(name)}: {word} isn't a "
-                    f"{'finite ' * bool(infinite)}number, but {tally.number_cells:,} other cells "
+                    f"{finite}number, but {tally.number_cells:,} other cells "
                     f"in the column are. Correct it, or add --missing {word} if it means that "
                     "there is no value. To train on the column as categories, name it in "
                     "--categorical."

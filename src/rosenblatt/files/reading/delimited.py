@@ -11,12 +11,13 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import SEPARATORS, ReadOptions
 from rosenblatt.files.reading import limits, quoting
 from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.cells import Dialect, read_columns, read_numbers, tidied
 from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, split_sample
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
-from rosenblatt.files.reading.tables import Job, Table, check_width, trimmed
+from rosenblatt.files.reading.tables import Job, Table, check_width
 
 
 class _Records(NamedTuple):
@@ -36,8 +37,9 @@ class DelimitedTable(Table):
             raise InputError(f"{file.name} has no rows.")
         check_width(split.width, file.name)
         self.file, self.quotes, self.separator = file, options.quotes, split.separator
-        cells = (cell for row in split.rows for cell in row.cells)
-        decimal = options.decimal or infer_decimal(cells, split.separator)
+        known = like.decimal if like and like.separator == split.separator else ""
+        rows = [row.cells for row in split.rows]
+        decimal = options.decimal or infer_decimal(rows, split.separator, known, file.name)
         self.spelling = Spelling(decimal, options.missing)
         kinds = {mark: f"{name}-separated text" for name, mark in SEPARATORS.items()}
         self.description = kinds.get(split.separator, "text")
@@ -51,6 +53,9 @@ class DelimitedTable(Table):
         rest = Block(b"", 0, 0.0)
         # Polars pays for each column of each block, so wide tables take larger blocks.
         size = limits.BLOCK_BYTES * min(1 + self.width // 2000, 2)
+        # Starting the compiled parser takes longer than reading a small file without it.
+        if self.file.is_small or self.separator in ("+", "-", ".", self.spelling.decimal):
+            numeric = set()
         for block in self.file.blocks(self.skip, size):
             if rest.text:
                 block = Block(rest.text + block.text, rest.first_line, block.progress)
@@ -97,19 +102,29 @@ class DelimitedTable(Table):
     def _parse(
         self, records: _Records, progress: float, columns: Sequence[int], numeric: set[int]
     ) -> TableBatch:
-        # Polars pads short rows silently. If no row lacks its last cell and the separators add
-        # up, none is short or long; otherwise each is measured.
-        last = self.width - 1
-        adds_up = count(records.text, ord(self.separator)) == len(records.lines) * last
-        checked = not adds_up or records.quotes is not None
-        if checked:
-            records = self._only_rows(records)
-        frame = self._read(records, sorted({*columns, last}), numeric)
-        if not checked and frame[str(last)].has_nulls():
-            rows = self._only_rows(records)
-            if len(rows.lines) < len(records.lines):
-                records, frame = rows, self._read(rows, sorted({*columns, last}), numeric)
-        batch = TableBatch(file=self.name, lines=records.lines, frame=frame, progress=progress)
+        quoted = records.quotes is not None
+        bare = not quoted and self.quotes is None and b'"' in records.text
+        dialect = Dialect(self.separator, quoted, strip_quotes=bare)
+
+        def compiled(records: _Records) -> TableBatch | None:
+            text, lines, _ = records
+            read = read_numbers(
+                text, len(lines), self.width, columns, numeric, dialect, self.spelling
+            )
+            if read is None:
+                return None
+            return TableBatch(
+                file=self.name, lines=lines[read[1]], frame=read[0], progress=progress
+            )
+
+        if numeric and (batch := compiled(records)):
+            return batch
+        rows = self._only_rows(records)
+        if numeric and len(rows.lines) < len(records.lines) and (batch := compiled(rows)):
+            return batch
+        names = [str(position) for position in range(self.width)]
+        frame = tidied(read_columns(rows.text, names, dialect, sorted(columns)), dialect)
+        batch = TableBatch(file=self.name, lines=rows.lines, frame=frame, progress=progress)
         return self._without_repeated_header(batch)
 
     def _only_rows(self, records: _Records) -> _Records:
@@ -136,6 +151,9 @@ class DelimitedTable(Table):
     def _is_row(self, record: str, line: int, quoted: bool) -> bool:
         cells = quoting.split_cells(record, self.separator, quoted)
         if not any(cells):
+            if self.separator in record.strip(" "):
+                note = f"{self.name}: skipped rows of empty cells, as on line {line}."
+                self.file.notes.setdefault("empty rows", note)
             return self.width == 1 and record == '""'
         if len(cells) >= self.width and not any(cells[self.width :]):
             return True
@@ -154,45 +172,9 @@ class DelimitedTable(Table):
             f"{others} {self.width} ({self.description}): {shown(record, 60)}. {advice}"
         )
 
-    def _read(self, records: _Records, columns: list[int], numeric: set[int]) -> pl.DataFrame:
-        """Parse numbers directly, then read again as text any column that has something else."""
-        comma = self.spelling.decimal == ","
-        own_words = any(word.strip("+-.0123456789eE") == "" for word in self.spelling.missing)
-        if own_words or (comma and (self.separator == "," or b"." in records.text)):
-            numeric = set()
-        # The first line sets the width, and keeps Polars from mistaking text for compressed data.
-        text = b"".join((b"_", self.separator.encode() * (self.width - 1), b"\n", records.text))
-
-        def read(wanted: list[int], numbers: set[int]) -> pl.DataFrame:
-            schema = {
-                str(at): pl.Float64 if at in numbers else pl.String for at in range(self.width)
-            }
-            frame = pl.read_csv(
-                text,
-                has_header=False,
-                columns=wanted,
-                schema=schema,
-                separator=self.separator,
-                quote_char=None if records.quotes is None else '"',
-                decimal_comma=comma and bool(numbers),
-                ignore_errors=True,
-                truncate_ragged_lines=True,
-            ).slice(1)
-            if records.quotes is None and self.quotes is None and b'"' in records.text:
-                frame = _unquoted(trimmed(frame))
-            return trimmed(frame)
-
-        frame = read(columns, numeric)
-        again = [
-            int(column.name)
-            for column in frame
-            if column.dtype == pl.Float64 and (column.has_nulls() or not np.isfinite(column.sum()))
-        ]
-        return frame.with_columns(read(again, set())) if again else frame
-
     def _without_repeated_header(self, batch: TableBatch) -> TableBatch:
         """Drop the headers that joining files end to end leaves among the rows."""
-        if self.header is None or batch.frame.width < 2 or pl.Float64 in batch.frame.dtypes:
+        if self.header is None or batch.frame.width < 2:
             return batch
         repeated = pl.repeat(True, len(batch), eager=True)
         for column in batch.frame:
@@ -204,14 +186,6 @@ class DelimitedTable(Table):
         self.file.notes.setdefault("repeated header", note)
         batch.frame, batch.lines = batch.frame.filter(~repeated), batch.lines[~repeated.to_numpy()]
         return batch
-
-
-def _unquoted(frame: pl.DataFrame) -> pl.DataFrame:
-    cell = pl.col(pl.String)
-    inner = cell.str.strip_prefix('"').str.strip_suffix('"')
-    plain = inner.str.replace_all('""', '"', literal=True)
-    enclosed = cell.str.contains(r'^"(?:[^"]|"")*"$')
-    return frame.with_columns(pl.when(enclosed).then(plain).otherwise(cell).name.keep())
 
 
 def _is_bare_text(split: Split, like: Layout) -> bool:

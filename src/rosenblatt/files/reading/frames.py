@@ -43,8 +43,8 @@ class FrameTable(Table):
             for at, kind in enumerate(top.dtypes)
             if not (kind.is_numeric() or kind in (pl.String, pl.Null))
         )
-        cells = (cell for column in self.sample.values() for cell in column)
-        self.spelling = Spelling(options.decimal or infer_decimal(cells, ""), options.missing)
+        decimal = options.decimal or infer_decimal(list(self.sample.values()))
+        self.spelling = Spelling(decimal, options.missing)
 
     def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
         step = max(2 * limits.BLOCK_BYTES // self.row_bytes, 1)
@@ -76,8 +76,8 @@ class FrameTable(Table):
 
     def _convert(self, column: pl.Series, is_number: bool) -> pl.Series:
         kind = column.dtype
-        if is_number and (kind.is_numeric() or kind == pl.Boolean) and not self.spelling.missing:
-            values = column.cast(pl.Float64)
+        if is_number and (kind.is_numeric() or kind == pl.Boolean):
+            values = self.spelling.without_codes(column.cast(pl.Float64))
             if np.isfinite(values.sum()):
                 return values
             if not values.is_infinite().any():

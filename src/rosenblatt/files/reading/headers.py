@@ -150,13 +150,15 @@ class _Judge:
             numbers = sum(map(self.numbers.__contains__, column))
             words = sum(map(self.words.__contains__, column))
             is_numeric = numbers > 2 * words and not (cell in self.words and cell in column)
-            if is_numeric or any(known[position : position + 1]):
+            if is_numeric or (not words and any(known[position : position + 1])):
                 over.append(cell)
             else:
                 others.append((cell, column))
         return over, others
 
     def is_header(self, at: int) -> bool:
+        if self.like is not None and at == len(self.rows) - 1:
+            return False
         over, others = self._over_numbers(at)
         words = sum(cell in self.words for cell in over)
         numbers = [self.numbers[cell] for cell in over if cell in self.numbers]
@@ -174,7 +176,10 @@ class _Judge:
             return False
         if any(self._is_sentence(cell, column) for cell, column in others):
             return False
-        return not over and (self.like is None or any(_repeats(column) for _, column in others))
+        if any(_repeats(column) for _, column in others):
+            return not over
+        few = len(self.rows) < 20 and self.like is None
+        return not over and (few or any(_stands_out(cell, column) for cell, column in others))
 
     def _is_sentence(self, cell: str, column: Sequence[str]) -> bool:
         """Whether a cell is as long as the free text beneath it."""
@@ -193,8 +198,11 @@ class _Judge:
             return True
         if self.like is not None:
             return False
+        steps = {right - left for left, right in pairwise(numbers)}
+        if any(set(column) <= self.numbers.keys() for _, column in ends if column):
+            return len(numbers) > 3 or steps == {1}
         if len(numbers) > 2 and any(_repeats(column) and len(column) > 20 for _, column in ends):
-            return len(numbers) > 5 or len({b - a for a, b in pairwise(numbers)}) == 1
+            return len(numbers) > 5 or len(steps) == 1
         fractions = any("." in cell for _, column in columns for cell in column)
         new_class = cells[-1] not in columns[-1][1]
         return counting and len(numbers) > 2 and (len(numbers) > 5 or (fractions and new_class))
@@ -205,7 +213,7 @@ class _Judge:
             return False
         over, others = self._over_numbers(at)
         return (
-            sum(cell in self.words for cell in over) > 1
+            sum(cell in self.words for cell in over) > (0 if not self.rows[at].cells[-1] else 1)
             and not any(cell in self.numbers for cell in over)
             and not any(cell in column for cell, column in others if cell)
         )
@@ -214,6 +222,12 @@ class _Judge:
         """Of several rows of words, names are the most varied, and no blank line follows them."""
         adjoins = at == end - 1 or self.rows[at + 1].line == self.rows[at].line + 1
         return adjoins, len(set(self.rows[at].cells) - {""})
+
+
+def _stands_out(cell: str, column: Sequence[str]) -> bool:
+    """Whether a cell is a single word above phrases, or far shorter than anything below."""
+    phrases = " " not in cell and all(" " in below for below in column if below)
+    return len(column) > 1 and (phrases or all(len(below) > 2 * len(cell) for below in column))
 
 
 def _repeats(column: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch, shown
-from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.numbers import Spelling, blanked
 from rosenblatt.files.reading.source import Column, Source, open_data
 
 _MAX_DIGITS = 1000
@@ -192,12 +192,11 @@ def _labels(targets: list[pl.Series], rows: Batch) -> np.ndarray:
     for target in targets:
         _refuse_missing(target, rows, "label")
         plain, values = Spelling(".").read(target)
-        if target.str.contains(",", literal=True).any() or values.null_count() > plain.null_count():
-            columns.append(target)
-        elif values.null_count() == len(values):  # Only words such as "+", "-" or "none".
+        words = values.null_count() > plain.null_count() or values.null_count() == len(values)
+        if words or target.str.contains(",", literal=True).any():
             columns.append(target)
         else:
-            _refuse_missing(values.set(~values.is_finite().fill_null(False), None), rows, "label")  # type: ignore[arg-type]
+            _refuse_missing(blanked(values, values.is_infinite()), rows, "label")
             whole = plain.str.replace(r"\.0*$", "").cast(pl.Int64, strict=False)
             if whole.has_nulls() and ((values == values.round()) & (values.abs() < 2**53)).all():
                 whole = values.cast(pl.Int64)

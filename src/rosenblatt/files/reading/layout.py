@@ -22,6 +22,7 @@ class Layout:
     missing: tuple[str, ...] = ()  # The user's own words for a missing number.
     header: bool = False
     separator: str = ""
+    decimal: str = ""
     encoding: str = ""
     first_index: int = 1
 
@@ -50,6 +51,7 @@ class Layout:
             or any(len(set(names)) < len(names) for names in (layout.names, layout.features))
             or not (layout.sparse or layout.label in layout.names)
             or len(layout.units) != len(layout.numeric)
+            or layout.decimal not in ("", ".", ",")
             or layout.first_index not in (0, 1)
         ):
             raise damaged
@@ -66,6 +68,8 @@ def column_names(header: Sequence[str] | None, width: int) -> tuple[str, ...]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header or [""] * width, 1):
         name = cell.strip() or f"column {position}"
+        if name == "*" or (name[0], name[-1]) == ("^", "$"):
+            name += " "  # Polars would take it for a pattern.
         while name in names:
             name = f"{name} (column {position})"
         names[name] = None

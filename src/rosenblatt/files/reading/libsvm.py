@@ -11,6 +11,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import SparseBatch, shown
+from rosenblatt.files.reading.cells import read_lines
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
 
 
@@ -42,8 +43,7 @@ class LibsvmFile:
         most_rows, most_values = count(text, NEWLINE), count(text, ord(":"))
         data, indices = np.empty(most_values), np.empty(most_values, np.int32)
         indptr, lines = np.zeros(most_rows + 1, np.int32), np.empty(most_rows, np.int64)
-        labels, hard = np.empty((2, len(text) + 2), np.uint8)
-        labels[:2] = hard[:2] = list(b"_\n")
+        labels, hard = np.empty((2, len(text)), np.uint8)
         hard_at = np.empty(most_values, np.int32)
         fault, rows, label_bytes, hard_bytes, hard_count, width, in_order = kernel(
             np.frombuffer(text, np.uint8),
@@ -53,33 +53,31 @@ class LibsvmFile:
             indices,
             indptr,
             lines,
-            labels[2:],
-            hard[2:],
+            labels,
+            hard,
             hard_at,
         )
         if fault >= 0:
             raise self._fault(block, fault)
-        size = indptr[rows]
+        size, names = indptr[rows], read_lines(labels[:label_bytes]).alias("label")
         batch = SparseBatch(
             file=self.name,
             lines=lines[:rows] + block.first_line,
-            labels=_sorted_sets(_read_lines(labels[: label_bytes + 2], pl.String)),
+            labels=_sorted_sets(names) if b"," in text else names,
             progress=block.progress,
             data=data[:size],
             indices=indices[:size],
             indptr=indptr[: rows + 1],
             width=int(width),
         )
-        hard = hard[: hard_bytes + 2]
-        if hard_count:
-            values = _read_lines(hard, pl.Float64).to_numpy()
-            data[hard_at[:hard_count]] = values
-            if not (finite := np.isfinite(values)).all():
-                at = int(finite.argmin())
-                value = _read_lines(hard, pl.String)[at] or ""
-                raise _bad_value(batch, hard_at[at], f"{shown(value)} isn't a finite number")
+        typed = read_lines(hard[:hard_bytes]) if hard_count else pl.Series(dtype=pl.String)
+        values = typed.cast(pl.Float64, strict=False).to_numpy()
+        data[hard_at[:hard_count]] = values
+        if not (finite := np.isfinite(values)).all():
+            at = int(finite.argmin())
+            raise _bad_value(batch, hard_at[at], f"{shown(typed[at] or '')} isn't a finite number")
         if as_typed:
-            return TypedSparseBatch(**vars(batch), typed=_read_lines(hard, pl.String))
+            return TypedSparseBatch(**vars(batch), typed=typed)
         return batch if in_order else _in_order(batch)
 
     def _fault(self, block: Block, at: int) -> InputError:
@@ -97,18 +95,6 @@ class LibsvmFile:
             f"{place}: expected index:value with a whole index from 0 up, as in 3:0.5, "
             f"but found {shown(token)}."
         )
-
-
-def _read_lines(text: np.ndarray, kind: type[pl.DataType]) -> pl.Series:
-    """One value a line, after a first line that keeps Polars from guessing a compression."""
-    return pl.read_csv(
-        text.tobytes(),
-        schema={"label": kind},
-        has_header=False,
-        separator="\0",
-        quote_char=None,
-        ignore_errors=True,
-    ).to_series()[1:]
 
 
 def _sorted_sets(labels: pl.Series) -> pl.Series:

@@ -1,14 +1,21 @@
 """Numbers as people and spreadsheets write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import polars as pl
+
+from rosenblatt.errors import InputError
 
 MISSING_WORDS = (
     *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan"),
     *("null", "none", "nil", "missing", "\\n", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
+)
+AMBIGUOUS = (
+    "could have three decimals or a thousands separator. "
+    "Name the decimal mark, with --decimal ',' or --decimal '.'."
 )
 
 _SPACED = r"^[+-]?[1-9][0-9]{0,2}([ '’][0-9]{3})+([.,][0-9]*)?$"
@@ -28,21 +35,29 @@ class Spelling:
 
     def read(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Trimmed cells as plain decimals, null if missing, and their values, null if words."""
-        if self.missing:
-            cells = cells.set(cells.is_in(self.missing).fill_null(False), None)  # type: ignore[arg-type]
         values = cells.cast(pl.Float64, strict=False)
         unusual = values.fill_nan(None).is_null()
         if self.decimal == ",":
             unusual |= cells.str.contains(".", literal=True)
         rows = (unusual & cells.is_not_null()).arg_true()
-        if rows.is_empty():
-            return cells, values
-        cells = cells.clone().scatter(rows, self._plain(cells.gather(rows)))
-        return cells, cells.cast(pl.Float64, strict=False)
+        if not rows.is_empty():
+            cells = cells.clone().scatter(rows, self._plain(cells.gather(rows)))
+            values = cells.cast(pl.Float64, strict=False)
+        kept = self.without_codes(values)
+        if kept.null_count() > values.null_count():
+            cells = blanked(cells, kept.is_null() & values.is_not_null())
+        return cells, kept
+
+    def without_codes(self, values: pl.Series) -> pl.Series:
+        """Null in place of each number, such as -999, that the user says means missing."""
+        if not self.missing:
+            return values
+        codes = pl.Series(self.missing).str.replace(",", ".").cast(pl.Float64, strict=False)
+        return blanked(values, values.is_in(codes.drop_nulls().to_list()))
 
     def _plain(self, cells: pl.Series) -> pl.Series:
         absent = [*MISSING_WORDS, *(word.lower() for word in self.missing)]
-        cells = cells.set(cells.str.to_lowercase().is_in(absent), None)  # type: ignore[arg-type]
+        cells = blanked(cells, cells.str.to_lowercase().is_in(absent))
         rows = cells.str.contains(r"^[^\pL]*\d[eE]?[^\pL]*$").arg_true()
         if rows.is_empty():
             return cells
@@ -93,19 +108,33 @@ class Spelling:
         return numbers, words
 
 
+def blanked(cells: pl.Series, where: pl.Series) -> pl.Series:
+    return cells.clone().scatter(where.arg_true(), None)
+
+
 def is_ambiguous(cell: str) -> bool:
     return bool(re.fullmatch(_EITHER_WAY, cell))
 
 
-def infer_decimal(cells: Iterable[str], separator: str) -> str | None:
-    """The decimal mark that the cells show, or failing that, the one the separator suggests."""
-    distinct = set(cells)
-    if not any("," in cell for cell in distinct):
-        return "." if separator == "," or any(_mark(cell) == "." for cell in distinct) else None
-    marks = set(map(_mark, distinct))
-    if "." in marks or "," in marks:
-        return "." if "." in marks else ","
-    return {",": ".", ";": "," if "?," in marks else None}.get(separator)
+def infer_decimal(
+    rows: Sequence[Sequence[str]], separator: str = "", known: str = "", name: str = ""
+) -> str | None:
+    """The decimal mark that the cells prove, or else the one `known`, or else the usual one."""
+    cells = {cell for row in rows for cell in row}
+    marks = set()
+    for cell in cells:
+        marks.add(mark := _mark(cell))
+        if mark == ".":
+            return "."
+    if "," in marks and not (separator == "," and "?." in marks):
+        return ","
+    if known or separator != ";":
+        return known or ("." if separator == "," else None)
+    for column in zip_longest(*rows, fillvalue="") if "?." in marks else ():
+        doubtful = [cell for cell in column if _mark(cell) == "?."]
+        if doubtful and any(cell.isdecimal() and len(cell) < 4 for cell in column):
+            raise InputError(f"{name}: {doubtful[0]!r} {AMBIGUOUS}")
+    return "," if "?," in marks and "?." not in marks else None
 
 
 def _mark(cell: str) -> str | None:
@@ -115,7 +144,8 @@ def _mark(cell: str) -> str | None:
     whole, mark = match[1] or "", match[2]
     digits = cell.strip("-+−()$€£¥% ")
     if mark in whole:  # A repeated mark can only be grouping thousands.
-        return "." if re.match(_COMMA_GROUPS, digits) else None
+        groups = {".": _COMMA_GROUPS, ",": _POINT_GROUPS}
+        return next((other for other in groups if re.match(groups[other], digits)), None)
     return "?" + mark if is_ambiguous(digits) else mark
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.streams import NEWLINE
 
 QUOTE = ord('"')
@@ -59,6 +60,9 @@ def single_spaced(text: bytes) -> bytes:
     """Each run of spaces and tabs as one space, with none at either end of a line."""
     text = text.replace(b"\t", b" ")
     codes = np.frombuffer(text, np.uint8)
+    blank = codes <= ord(" ")
+    if not (blank[:1].any() or (blank[1:] & blank[:-1]).any()):
+        return text
     for step in (1, -1):
         neighbours = np.roll(codes, step)
         spare = (codes == ord(" ")) & ((neighbours == ord(" ")) | (neighbours == NEWLINE))
@@ -70,7 +74,7 @@ def single_spaced(text: bytes) -> bytes:
 def split_cells(record: str, separator: str, quoted: bool) -> list[str]:
     """One record's trimmed cells. If `quoted`, it has been through `standardise`."""
     if '"' not in record:
-        return [cell.strip() for cell in record.split(separator)]
+        return [cell.strip() for cell in record.split(separator, limits.MAX_COLUMNS)]
     cells: list[list[str]] = []
     is_open = False
     for piece in record.split(separator):
@@ -87,8 +91,8 @@ def _unquoted(cell: str) -> str:
     return cell
 
 
-def split_rows(text: bytes, separator: str, quoted: bool, line: int, limit: int) -> list[Row]:
-    """The first `limit` records that aren't blank. The text starts at `line`."""
+def split_rows(text: bytes, separator: str, quoted: bool, line: int) -> list[Row]:
+    """The first few records that aren't blank. The text starts at `line`."""
     if separator == " ":
         text = single_spaced(text)
     ends = positions(text, NEWLINE)
@@ -99,12 +103,13 @@ def split_rows(text: bytes, separator: str, quoted: bool, line: int, limit: int)
         ending = outside(ends, quotes)
         ends, numbers = ends[ending], numbers[ending]
     rows: list[Row] = []
-    start = 0
+    start = seen = 0
     for end, following in zip(ends.tolist(), numbers.tolist(), strict=True):
         cells = split_cells(text[start:end].decode(), separator, quoted) if end > start else []
         if any(cells):
             rows.append(Row(line, cells))
-            if len(rows) == limit:
+            seen += len(cells)
+            if len(rows) == limits.SAMPLE_ROWS or (len(rows) > 10 and seen > limits.SAMPLE_CELLS):
                 break
         start, line = end + 1, following
     return rows

@@ -103,10 +103,12 @@ def split_sample(sample: bytes, options: ReadOptions) -> Split:
 
 
 def _reveals_numbers(spaces: Split, other: Split) -> bool:
-    cells = other.rows[-1].cells
+    cells = other.rows[len(other.rows) * 2 // 3].cells
     joined = any(sum(bool(_NUMBER.fullmatch(part)) for part in cell.split()) > 1 for cell in cells)
-    words = sum(not _NUMBER.fullmatch(cell) for cell in spaces.rows[-1].cells)
-    return joined and words <= 1 and spaces.number_share() > other.number_share()
+    cells = spaces.rows[len(spaces.rows) * 2 // 3].cells
+    words = sum(not _NUMBER.fullmatch(cell) for cell in cells)
+    plainly = (joined and words <= 1) or (spaces.fitting > other.fitting and other.separator == ",")
+    return plainly and spaces.number_share() > other.number_share()
 
 
 def split_at(sample: bytes, separator: str, options: ReadOptions) -> Split:
@@ -117,7 +119,7 @@ def split_at(sample: bytes, separator: str, options: ReadOptions) -> Split:
         modes = [False]
     splits = []
     for quoted in modes:
-        rows = split_rows(sample, separator, quoted, first_line, limits.SAMPLE_ROWS)
+        rows = split_rows(sample, separator, quoted, first_line)
         data = [row for row in rows if not row.cells[0].startswith("#")] or rows
         widths = Counter(len(row.cells) for row in reversed(data))
         width, fitting = max(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -64,9 +64,13 @@ class Source:
             isinstance(path, str | os.PathLike) for path in paths
         )
         self._files = find_files(paths, cleanup) if listing else []
-        self._first = self._open(self._files[0], like) if listing else memory_table(data, options)
         self.paths = [file.path for file in self._files]
-        self._sizes = [path.stat().st_size for path in self.paths]
+        # Jobs that write in parts often leave an empty one.
+        self._files = [file for file in self._files if file.path.stat().st_size] or self._files
+        self._sizes = [file.path.stat().st_size for file in self._files]
+        self._first = self._open(self._files[0], like) if listing else memory_table(data, options)
+        if listing and like is None and _starts_with(self._first, label) and options.header is None:
+            self._first = self._open(self._files[0], like, header=True)
         self.size = sum(self._sizes)
         more = len(self._files) - 1
         self.name = self._first.name + (f" and {more} more file{'s' * (more > 1)}" * (more > 0))
@@ -129,7 +133,7 @@ class Source:
 
     def _run(self, jobs: Iterator[Callable[[], Any]]) -> Generator[Any, None, None]:
         with closing(run_ahead(jobs)) as results:
-            self._cleanup.callback(results.close)  # Threads stop before their files are removed.
+            self._cleanup.callback(_stop, results)  # Threads stop before their files are removed.
             yield from filter(None, results)
 
     def _jobs(self, request: Callable[[Table], Request]) -> Iterator[Callable[[], Any]]:
@@ -141,8 +145,6 @@ class Source:
 
         before = 0
         for at, size in enumerate(self._sizes or [0]):
-            if at and not size:
-                continue  # Jobs that write in parts often leave an empty one.
             part = self._open(self._files[at], self.layout) if at else self._first
             self._check_kind(part)
             jobs: Iterator[Callable[[], Any]]
@@ -153,8 +155,8 @@ class Source:
             yield from (partial(placed, job, before, size) for job in jobs)
             before += size
 
-    def _open(self, file: File, like: Layout | None) -> Table | LibsvmFile:
-        options = self._options
+    def _open(self, file: File, like: Layout | None, **changes: Any) -> Table | LibsvmFile:
+        options = replace(self._options, **changes)
         file.encoding = file.encoding or options.encoding
         if like and like.encoding and not like.encoding.startswith("utf"):
             file.likely_encoding = str(ReadOptions(encoding=like.encoding).encoding)
@@ -216,6 +218,7 @@ class Source:
             missing=self._options.missing,
             header=table.header is not None,
             separator=table.separator,
+            decimal=table.spelling.decimal or "",
         )
 
     def _relabel(self, like: Layout, table: Table, label: Column) -> Layout:
@@ -268,3 +271,15 @@ class Source:
             census.add(batch, self._first.spelling)
         census.refuse_strays()
         self._unsettled -= mixed
+
+
+def _starts_with(table: Table | LibsvmFile, label: Column | None) -> bool:
+    """Whether the label's name is in what was taken for a first row of data."""
+    if not isinstance(table, Table) or table.header is not None or str(label).isdecimal():
+        return False
+    return any(cells[0] == label and label not in cells[1:] for cells in table.sample.values())
+
+
+def _stop(results: Generator[Any, None, None]) -> None:
+    with suppress(ValueError):  # Another thread is reading from it.
+        results.close()

@@ -44,6 +44,7 @@ class File:
     path: Path
     encoding: str | None = None  # Unknown until the text holds something other than ASCII.
     likely_encoding: str = ""
+    is_small: bool = True  # Together with the files it is read with.
     notes: dict[str, str] = field(default_factory=dict)  # By topic, so that none repeats.
 
     @contextmanager
@@ -96,39 +97,44 @@ class File:
 
     def _whole_lines(self, size: int) -> Iterator[tuple[bytes, float]]:
         rest = b""
-        for piece, progress in self._pieces(size):
+        for piece, progress, is_last in self._pieces(size):
+            if is_last:
+                rest = (rest + piece).removesuffix(b"\x1a")  # DOS ends a file with Ctrl-Z.
+                yield rest if rest.endswith(b"\n") else rest + b"\n", 1.0
+                return
             # A final CR may be half of a CRLF.
             end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
             if end:
-                yield b"".join((rest, memoryview(piece)[:end])), progress
+                yield rest + piece[:end], progress
                 rest = piece[end:]
             else:
                 rest += piece
                 if len(rest) > limits.MAX_LINE_BYTES + 1:
                     yield rest, progress  # To be refused by the caller, which knows the line.
-        if rest := rest.removesuffix(b"\x1a"):  # DOS programs end a file with Ctrl-Z.
-            yield rest + b"\n", 1.0
 
-    def _pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
+    def _pieces(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
         """The content, with UTF-16 and UTF-32 recoded so that line ends are single bytes."""
         total = max(self.path.stat().st_size, 1)
         with self.open() as (content, raw):
-            piece = content.read(size)
-            if self.encoding is None and (b"\0" in piece[:1000] or piece[:1] in b"\xfe\xff"):
-                self._detect(piece[:4000], wide_only=True)
-            if not self._is_wide():
-                while piece:
-                    yield piece, raw.tell() / total
-                    piece = content.read(size)
-                return
-            decoder = codecs.getincrementaldecoder(str(self.encoding))()
-            try:
-                while piece:
-                    yield decoder.decode(piece).encode(), raw.tell() / total
-                    piece = content.read(size)
-                decoder.decode(b"", final=True)
-            except UnicodeError as error:
-                raise InputError(f"{self.name} isn't valid {self.encoding}: {error}.") from None
+            start = content.read(4000)
+            if self.encoding is None and (b"\0" in start or start.startswith((b"\xfe", b"\xff"))):
+                self._detect(start, wide_only=True)
+            decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")()
+            content.seek(0)
+            while True:
+                wanted = size
+                if content is raw:  # A piece that ends with a line needn't be copied.
+                    at = raw.seek(size, os.SEEK_CUR) - size
+                    wanted += len(raw.readline(size // 8))
+                    raw.seek(at)
+                piece = content.read(wanted)
+                is_last = len(piece) < wanted
+                if self._is_wide():
+                    try:
+                        piece = decoder.decode(piece, is_last).encode()
+                    except UnicodeError as error:
+                        raise InputError(f"{self.name} isn't valid text: {error}.") from None
+                yield piece, raw.tell() / total, is_last
 
     def _is_wide(self) -> bool:
         return (self.encoding or "").startswith(("utf-16", "utf-32"))
@@ -214,6 +220,9 @@ def find_files(paths: Any, cleanup: ExitStack) -> list[File]:
             files.append(File(match, path))
     if not files:
         raise InputError("Name at least one file to read.")
+    sizes = [file.path.stat().st_size for file in files]
+    for file in files:
+        file.is_small = sum(sizes) < limits.SMALL_FILE_BYTES
     return files
 
 

@@ -11,7 +11,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import TableBatch, shown
 from rosenblatt.files.reading.headers import Top
-from rosenblatt.files.reading.numbers import Spelling, common_unit, is_ambiguous
+from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, is_ambiguous
 from rosenblatt.files.reading.streams import File
 
 Job = Callable[[], TableBatch]
@@ -67,15 +67,14 @@ class Table:
 def check_width(width: int, name: str) -> None:
     if width > limits.MAX_COLUMNS:
         raise InputError(
-            f"{name} has {width:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
+            f"{name} has more than {limits.MAX_COLUMNS:,} columns, the limit. "
             "Wider data fits the LIBSVM format."
         )
 
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     """Text without padding, and null where nothing is left."""
-    text = pl.col(pl.String).str.strip_chars()
-    return frame.with_columns(pl.when(text != "").then(text).name.keep())
+    return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
 class WordsAmongNumbers(InputError):
@@ -96,16 +95,19 @@ class Request:
 
     def jobs(self, table: Table) -> Iterator[Job]:
         names = [*self.features, self.label] if self.label else self.features
-        numeric = set() if self.as_typed else {self.positions[name] for name in self.units}
+        plain = [name for name, unit in self.units.items() if not unit and not self.as_typed]
+        numeric = {self.positions[name] for name in plain}
         for job in table.jobs([self.positions[name] for name in names], numeric):
             yield lambda job=job: self._finish(job(), table.spelling)  # type: ignore[misc]
 
     def _finish(self, batch: TableBatch, spelling: Spelling) -> TableBatch:
-        raw = {column.name: column for column in batch.frame}
         if self.label:
-            batch.labels = raw[str(self.positions[self.label])].alias(self.label)
-        columns = {name: raw[str(self.positions[name])] for name in self.features}
-        if names := [name for name in self.units if columns[name].dtype == pl.String]:
+            batch.labels = batch.frame[str(self.positions[self.label])].alias(self.label)
+        frame = batch.frame[[str(self.positions[name]) for name in self.features]]
+        frame.columns = list(self.features)
+        kinds = zip(self.features, frame.dtypes, strict=True)
+        if names := [name for name, kind in kinds if name in self.units and kind == pl.String]:
+            columns = {column.name: column for column in frame}
             # One long column costs far fewer calls than many short ones.
             cells = pl.concat([self._without_unit(columns[n], n) for n in names], rechunk=True)
             plain, values = spelling.read(cells)
@@ -115,7 +117,8 @@ class Request:
             numbers = plain if self.as_typed else values
             for at, name in enumerate(names):
                 columns[name] = numbers.slice(at * len(batch), len(batch))
-        batch.frame = pl.DataFrame(columns)
+            frame = pl.DataFrame(columns)
+        batch.frame = frame
         return batch
 
     def _without_unit(self, cells: pl.Series, name: str) -> pl.Series:
@@ -131,10 +134,7 @@ def _not_numbers(
     cell, name = cells[int(wrong[first])], names[columns[first]]
     place = f"{batch.place(rows[first])}, column {shown(name)}: {shown(cell)}"
     if is_ambiguous(cell):
-        return InputError(
-            f"{place} could have a decimal comma or a thousands separator. "
-            "Say which mark is the decimal one, with --decimal , or --decimal ."
-        )
+        return InputError(f"{place} {AMBIGUOUS}")
     advice = f"Correct it, or add --missing {shown(cell)} if it means that there is no value."
     if values[int(wrong[first])] is not None:
         error = WordsAmongNumbers(f"{place} is infinite, or too large for a number. {advice}")

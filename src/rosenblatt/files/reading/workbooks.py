@@ -43,9 +43,7 @@ class SheetTable(Table):
         cells = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(used)])
         first = cells.head(limits.SAMPLE_ROWS).fill_null("").rows()
         rows = [Row(int(line), list(row)) for line, row in zip(lines, first, strict=False)]
-        # A stored number is written here with a point, whatever the user's locale.
-        decimal = infer_decimal((cell for row in first for cell in row), "")
-        self.spelling = Spelling(options.decimal or decimal, options.missing)
+        self.spelling = Spelling(options.decimal or infer_decimal(first), options.missing)
         self.description = f"the sheet {shown(sheet)} of a workbook"
         top = find_top(rows, cells.width, False, self.spelling, options, like)
         self.adopt(top, file)

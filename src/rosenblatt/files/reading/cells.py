@@ -1,0 +1,113 @@
+"""From whole records of delimited text to columns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.tables import trimmed
+
+
+class Dialect(NamedTuple):
+    """How one block of records is written."""
+
+    separator: str
+    quoted: bool  # Its quotes follow RFC 4180.
+    strip_quotes: bool = False  # They don't, but a cell that is wholly quoted loses them.
+
+
+def read_columns(
+    text: bytes | np.ndarray,
+    names: Sequence[str],
+    dialect: Dialect,
+    wanted: Sequence[int] | None = None,
+) -> pl.DataFrame:
+    """One row of untrimmed text for each record. Short rows are padded, and long ones cut."""
+    # This line sets the width, and keeps Polars from mistaking the text for compressed data.
+    first = f"_{dialect.separator * (len(names) - 1)}\n".encode()
+    return pl.read_csv(
+        b"".join((first, memoryview(text))),  # type: ignore[arg-type]
+        has_header=False,
+        columns=wanted,
+        schema=dict.fromkeys(names, pl.String),
+        separator=dialect.separator,
+        quote_char='"' if dialect.quoted else None,
+        truncate_ragged_lines=True,
+    ).slice(1)
+
+
+def read_lines(text: np.ndarray) -> pl.Series:
+    return read_columns(text, ["line"], Dialect("\0", quoted=False)).to_series()
+
+
+def tidied(frame: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
+    if dialect.strip_quotes:
+        cell = pl.all().str.strip_chars()
+        inner = cell.str.strip_prefix('"').str.strip_suffix('"')
+        plain = inner.str.replace_all('""', '"', literal=True)
+        enclosed = pl.all().str.contains(r'^\s*"(?:[^"]|"")*"\s*$')
+        frame = pl.DataFrame(
+            [
+                column.to_frame().select(pl.when(enclosed).then(plain).otherwise(pl.all()))[:, 0]
+                if column.str.contains(r'^\s*"').any()
+                else column
+                for column in frame
+            ]
+        )
+    return trimmed(frame)
+
+
+def read_numbers(
+    text: bytes,
+    count: int,
+    width: int,
+    columns: Sequence[int],
+    numeric: set[int],
+    dialect: Dialect,
+    spelling: Spelling,
+) -> tuple[pl.DataFrame, np.ndarray] | None:
+    """The `columns` of `count` records by the compiled parser, and which records were rows.
+
+    It is None if any row is irregular, or any cell in `numeric` is neither a number nor missing.
+    """
+    from rosenblatt.kernels.delimited import TEXT, UNWANTED, parse_delimited
+
+    if count * (width - 1) > len(text):  # Mostly blank or short lines: don't make room for them.
+        return None
+    order = [at for at in columns if at in numeric]
+    others = sorted(set(columns) - numeric)
+    slots = np.full(width, UNWANTED)
+    slots[order], slots[others] = np.arange(len(order)), TEXT
+    numbers = np.empty((len(order), count))
+    words, hard = np.empty((2, len(text)), np.uint8)
+    hard_at, records = np.empty(numbers.size, np.int32), np.empty(count, np.int64)
+    rows, word_bytes, hard_bytes, hard_count = parse_delimited(
+        np.frombuffer(text, np.uint8),
+        ord(dialect.separator),
+        ord(spelling.decimal or "."),
+        ord('"') if dialect.quoted else -1,
+        slots,
+        numbers,
+        words,
+        hard,
+        hard_at,
+        records,
+    )
+    if rows < 0:
+        return None
+    flat = numbers.reshape(-1)
+    if hard_count:
+        cells = tidied(read_columns(hard[:hard_bytes], ["cell"], dialect), dialect).to_series()
+        plain, values = spelling.read(cells)
+        if values.is_finite().sum() < plain.count():
+            return None
+        flat[hard_at[:hard_count]] = values.to_numpy()
+    values = spelling.without_codes(pl.Series(flat, nan_to_null=True))
+    frame = [values.slice(slot * count, rows).alias(str(at)) for slot, at in enumerate(order)]
+    if others:
+        frame.extend(
+            tidied(read_columns(words[:word_bytes], [*map(str, others)], dialect), dialect)
+        )
+    return pl.DataFrame(frame), records[:rows]

@@ -1,0 +1,101 @@
+"""Damaged files give a result or a clear error. Set FUZZ_SECONDS for a longer run."""
+
+import contextlib
+import gzip
+import io
+import os
+import random
+import time
+
+import polars as pl
+import pytest
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.reading import limits, read_labelled
+
+SECONDS = float(os.environ.get("FUZZ_SECONDS", 1.5))
+TEXTS = [
+    b'x,size,note,y\n1,2.5,"a, b",p\n2,?,c,q\n3,-1e3,"d\n""e""",p\n4,.5,f,q\n5,6,g,p\n',
+    b"Title\n\nx;z;y\n1,5;2;a\n2,5;1.000;b\n3,5;4;a\n",
+    b" 1 2.5  3\t-1\n4 5 6\t1\n7 8 9\t1\n",
+    b'pos\t1\t"good\nneg\t2\tbad"\npos\t3\tfine\n',
+    b"+1 qid:1 1:0.5 3:1e-3 # c\n-1 2:1 2:2 1:0.12345678901234567890\n2,3 7:1\n",
+]
+PIECES = [bytes([byte]) for byte in b'\n\n\r,,;\t\t  ""#:.-+e?019x\0\xff\xe9\x1a\x0b']
+PIECES += [
+    b"inf",
+    b"nan",
+    b"9" * 25,
+    b"e-400",
+    b"\xef\xbb\xbf",
+    b"\xc2\xa0",
+    b"\xe4\xb8\xad",
+    b"qid:",
+]
+
+
+def damage(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.choice([1, 1, 2, 4, 12])):
+        at = rng.randrange(len(content) + 1)
+        other = rng.randrange(len(content) + 1)
+        piece = rng.choice(
+            [rng.choice(PIECES), rng.choice(PIECES), b"", content[other : other + 9]]
+        )
+        content[at : at + rng.choice([0, 0, 1, 1, 3, 30])] = piece
+    return bytes(content)
+
+
+def cases(originals):
+    deadline = time.monotonic() + SECONDS
+    for seed in range(10**9):
+        rng = random.Random(seed)
+        yield rng.choice(originals), rng
+        if seed > 20 and time.monotonic() > deadline:
+            return
+
+
+def test_text_is_read_the_same_in_any_blocks_by_either_parser(read, monkeypatch):
+    def outcome(content, small, block):
+        monkeypatch.setattr(limits, "SMALL_FILE_BYTES", small)
+        monkeypatch.setattr(limits, "BLOCK_BYTES", block)
+        with contextlib.suppress(InputError):
+            data = read(content)
+            return data.rows, data.labels, data.lines
+
+    for original, rng in cases(TEXTS):
+        content = damage(original, rng)
+        plain = outcome(content, 1000, 1000)
+        assert outcome(content, 0, 1000) == plain, content
+        assert outcome(content, 0, rng.randrange(16, 60)) == plain, content
+
+
+def test_any_text_can_follow_training_or_be_read_whole(read, file):
+    layouts = [read(text).layout for text in TEXTS]
+    for original, rng in cases(TEXTS):
+        content = damage(original, rng)
+        with contextlib.suppress(InputError):
+            like = rng.choice([layouts[TEXTS.index(original)], rng.choice(layouts)])
+            data = read(
+                content,
+                {"header": rng.choice([None, None, True, False])},
+                like=like,
+                need_label=False,
+            )
+            assert len(data.rows) == len(data.lines), content
+        with contextlib.suppress(InputError):
+            data = read_labelled(file(content))
+            assert data.X.shape == (len(data.y), len(data.feature_names)), content
+
+
+@pytest.mark.parametrize("writer", ["write_parquet", "write_excel", "gzip", "utf-16"])
+def test_damaged_binary_files(read, writer):
+    frame, out = pl.DataFrame({"x": [1.5, 2.5], "c": ["u", "v"], "y": [0, 1]}), io.BytesIO()
+    if writer.startswith("write"):
+        getattr(frame, writer)(out)
+    else:
+        out.write(gzip.compress(TEXTS[0]) if writer == "gzip" else TEXTS[0].decode().encode(writer))
+    for original, rng in cases([out.getvalue()]):
+        with contextlib.suppress(InputError):
+            data = read(damage(original, rng))
+            assert len(data.rows) == len(data.labels) == len(data.lines)

@@ -1,0 +1,72 @@
+from fractions import Fraction
+
+import pytest
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.reading import read_labelled
+
+
+def test_numbers_and_one_hot_categories(file):
+    data = read_labelled(file("size;colour;kind\n0,1;red;+1\n\n2;blue;-1.0\n"))
+    assert data.X.tolist() == [[0.1, 0, 1], [2, 1, 0]]
+    assert data.feature_names == ["size", "colour=blue", "colour=red"]
+    assert (data.y.tolist(), data.y.dtype.kind, data.label_name) == ([1, -1], "i", "kind")
+    assert data.place(1).endswith("line 4")
+    assert data.exact() is data.X
+    assert data.exact_row(0) == [Fraction(1, 10), 0, 1]
+
+
+def test_several_labels(file):
+    data = read_labelled(file("0 1 0 1\n1 1 1 0\n"), label=[4, 3])
+    assert (data.X.tolist(), data.y.tolist()) == ([[0, 1], [1, 1]], [[1, 0], [0, 1]])
+    assert (data.feature_names, data.label_names) == (["x1", "x2"], ["y1", "y2"])
+
+
+@pytest.mark.parametrize("labels", [["+", "-"], ["1", "-"], ["NA", "EU"], ["0.5", "x"]])
+def test_labels_that_are_words(file, labels):
+    path = file("x,y\n" + "".join(f"1,{label}\n" for label in labels))
+    if labels == ["1", "-"]:
+        with pytest.raises(InputError, match="line 3, column 'y': the label is missing"):
+            read_labelled(path)
+    else:
+        assert read_labelled(path).y.tolist() == labels
+
+
+@pytest.mark.parametrize("form", ["7,{},1\n7,0.1,0\n", "1 1:7 2:{}\n0 2:0.1 1:7\n"])
+@pytest.mark.parametrize(
+    ("typed", "rounded"),
+    [
+        ("9007199254740993", True),
+        ("0.10000000000000000001", True),
+        ("1e-400", True),
+        ("0.30000000000000004", False),
+        ("2.500000000000000000e+00", False),
+    ],
+)
+def test_a_number_means_the_decimal_typed(file, form, typed, rounded):
+    data = read_labelled(file(form.format(typed)))
+    expected = [[7, Fraction(typed)], [7, Fraction(1, 10)]]
+    assert data.rounded == rounded
+    assert [data.exact_row(0), data.exact_row(1)] == expected
+    assert data.exact().tolist() == expected if rounded else data.exact() is data.X
+
+
+def test_repeated_indices_add_exactly(file):
+    data = read_labelled(file("1 1:0.1 1:0.2\n0 1:1\n"))
+    assert data.exact()[0, 0] == Fraction(3, 10)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,z,y\n1,2,a\n3,?,b\n", "line 3, column 'z': the value is missing"),
+        ("x,z,y\n1,u,a\n3,,b\n", "line 3, column 'z': the value is missing"),
+        ("x,y\n1,a\n3,\n", "line 3, column 'y': the label is missing"),
+        ("x,y\n1,a\n1e-999999999,b\n", "line 3.*1,000 digits"),
+        ("".join(f"name {at},1\n" for at in range(8000)), "8,000 categories"),
+    ],
+    ids=range(5),
+)
+def test_faults_are_named_and_placed(file, content, message):
+    with pytest.raises(InputError, match=message):
+        read_labelled(file(content))
