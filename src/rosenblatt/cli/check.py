@@ -44,7 +44,8 @@ def check(
     """Prove that a hyperplane separates the classes, or that none does."""
     import json
 
-    from rosenblatt.cli.check_report import Checked, theory_lines, verdict_lines
+    from rosenblatt.cli.check_questions import Checked
+    from rosenblatt.cli.check_report import theory_lines, verdict_lines
     from rosenblatt.files.reading import read_labelled
     from rosenblatt.textbook.formats import printable
 

@@ -19,8 +19,8 @@ from rosenblatt.textbook.decimals import exact
 from rosenblatt.textbook.notation import count
 
 MAX_PANELS = 12
-_TRAINING_CELLS = 2e9
-_MOST_PASSES = 20_000
+_TRAINING_CELLS = 4e9
+_MOST_PASSES = 300_000
 
 Line = tuple[np.ndarray, float]
 

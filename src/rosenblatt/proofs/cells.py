@@ -47,9 +47,9 @@ def _from_ratios(numbers: np.ndarray, column: np.ndarray, width: int) -> tuple[A
 
 
 def _from_floats(numbers: np.ndarray, column: np.ndarray, width: int) -> tuple[Any, Any]:
-    """As `_from_ratios`, three times as fast: the digits and the point come straight from the text."""
+    """As `_from_ratios`, but quicker: the digits and the point come straight from the text."""
     distinct, which = np.unique(numbers, return_inverse=True)
-    parts = []
+    parts: list[int] = []
     for text in map(repr, distinct.tolist()) if numbers.dtype == np.float64 else map(str, distinct):
         figures, _, power = text.partition("e")
         before, _, after = figures.removesuffix(".0").partition(".")

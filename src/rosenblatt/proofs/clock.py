@@ -37,10 +37,6 @@ class Clock(ExitStack):
         self._start = time.monotonic()
         self._report: Callable[[float, str], None] | None = None
 
-    @property
-    def remaining(self) -> float:
-        return max(0.0, self._limit - (time.monotonic() - self._start))
-
     def tick(self, doing: str) -> None:
         spent = time.monotonic() - self._start
         if spent >= self._limit:

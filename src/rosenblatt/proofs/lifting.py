@@ -5,6 +5,7 @@ product to be exact in doubles, so BLAS does the work, several times faster than
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from flint import fmpz, fmpz_mat, nmod_mat
@@ -19,9 +20,8 @@ def solve_integers(A: np.ndarray, b: np.ndarray) -> tuple[list[fmpz], fmpz]:
     """Numerators and a positive denominator for x in Ax = b, or ZeroDivisionError if singular."""
     if len(A) >= _LIFT_FROM and (solution := _lift(A, b)):
         return solution
-    numerators, denominator = (
-        fmpz_mat(A.tolist()).solve(fmpz_mat(b[:, None].tolist())).numer_denom()
-    )
+    solution: Any = fmpz_mat(A.tolist()).solve(fmpz_mat(b[:, None].tolist()))
+    numerators, denominator = solution.numer_denom()
     return numerators.entries(), denominator
 
 
@@ -63,7 +63,7 @@ def _recover(images: fmpz_mat, modulus: fmpz, bits: int) -> tuple[list[fmpz], fm
     """The fractions behind some residues, from a short vector in a lattice of mixtures of them."""
     mixing = np.random.default_rng(0).integers(1, 1000, (images.ncols(), _PROBES))
     probes = (images * fmpz_mat(mixing.tolist())).entries()
-    lattice = [[1, *probes]]
+    lattice: list[Any] = [[1, *probes]]
     lattice += [[0] + [modulus * int(j == k) for j in range(_PROBES)] for k in range(_PROBES)]
     # The mixtures may all have cancelled a small factor of the denominator.
     denominator = abs(fmpz_mat(lattice).lll()[0, 0]) * _SMALL_FACTORS
@@ -75,7 +75,7 @@ def _recover(images: fmpz_mat, modulus: fmpz, bits: int) -> tuple[list[fmpz], fm
 
 def _split(values: np.ndarray, prime: int) -> list[np.ndarray]:
     """Base-p digits between -p/2 and p/2, lowest first."""
-    digits = []
+    digits: list[np.ndarray] = []
     while not digits or values.any():
         if values.dtype == object and abs(values).max() < 2**62:
             values = values.astype(np.int64)

@@ -13,7 +13,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.proofs.clock import TIME_LIMIT, Clock
 from rosenblatt.proofs.errors import NotSeparableError
 from rosenblatt.proofs.problem import Problem
-from rosenblatt.proofs.search import separability
+from rosenblatt.proofs.search import Search
 from rosenblatt.proofs.table import Table, read_labelled_table
 from rosenblatt.proofs.widest import widest
 from rosenblatt.textbook.decimals import nearest_float
@@ -109,10 +109,10 @@ def _separable(X: Any, y: Any, intercept: bool, time_limit: float | None) -> Ite
                 f"A margin lies between two classes, but y has {len(labels)}. "
                 f"For one class against the rest, pass y == {labels[0]!r}."
             )
-        verdict = separability(table, y, fit_intercept=intercept, time_limit=time_limit)
-        if not verdict.separable:
+        search = Search(table, bool(intercept), clock)
+        if not (verdict := search.decide(codes == 1, labels[1])):
             raise NotSeparableError(verdict)
-        yield Problem(table, 2.0 * codes - 1, bool(intercept), clock)
+        yield search.problem(codes == 1)
 
 
 def _longest_squared(table: Table) -> Fraction:

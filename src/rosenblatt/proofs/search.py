@@ -12,7 +12,7 @@ from rosenblatt.proofs.errors import UndecidedError
 from rosenblatt.proofs.narrow import settle_narrow
 from rosenblatt.proofs.problem import Plane, Problem, Witness
 from rosenblatt.proofs.scaled import Scaled
-from rosenblatt.proofs.table import read_labelled_table
+from rosenblatt.proofs.table import Table, read_labelled_table
 from rosenblatt.proofs.verdict import Verdict, Verdicts
 from rosenblatt.proofs.verify import balances
 from rosenblatt.proofs.wide import is_wide, settle_wide
@@ -49,19 +49,32 @@ def separability(
     """
     with Clock("Checking", time_limit) as clock:
         table, labels, codes = read_labelled_table(X, y)
-        scaled = Scaled(table, bool(fit_intercept))
-        fingerprints = scaled.times(np.random.default_rng(0).random(scaled.shape[1]))
-        order = np.argsort(fingerprints)
-        verdicts = Verdicts()
-        for code in [1] if len(labels) == 2 else range(len(labels)):
-            clock.tick("preparing the rows")
-            problem = Problem(table, np.where(codes == code, 1.0, -1.0), bool(fit_intercept), clock)
-            twins = identical_rows(problem, fingerprints, order)
-            settle = settle_wide if is_wide(scaled) else settle_narrow
-            verdict = _verdict(problem, twins or settle(problem, scaled))
-            verdict.positive = labels[code]
-            verdicts[labels[code]] = verdict
-    return verdict if len(labels) == 2 else verdicts
+        search = Search(table, bool(fit_intercept), clock)
+        if len(labels) == 2:
+            return search.decide(codes == 1, labels[1])
+        return Verdicts({name: search.decide(codes == k, name) for k, name in enumerate(labels)})
+
+
+class Search:
+    """A table made ready once, to be asked about any number of classes."""
+
+    def __init__(self, table: Table, intercept: bool, clock: Clock) -> None:
+        self._table, self._intercept, self._clock = table, intercept, clock
+        self._scaled = scaled = Scaled(table, intercept)
+        self._fingerprints = scaled.times(np.random.default_rng(0).random(scaled.shape[1]))
+        self._order = np.argsort(self._fingerprints)
+
+    def problem(self, is_positive: np.ndarray) -> Problem:
+        return Problem(self._table, 2.0 * is_positive - 1, self._intercept, self._clock)
+
+    def decide(self, is_positive: np.ndarray, label: Any = True) -> Verdict:
+        self._clock.tick("preparing the rows")
+        problem = self.problem(is_positive)
+        twins = identical_rows(problem, self._fingerprints, self._order)
+        settle = settle_wide if is_wide(self._scaled) else settle_narrow
+        verdict = _verdict(problem, twins or settle(problem, self._scaled))
+        verdict.positive = label
+        return verdict
 
 
 def _verdict(problem: Problem, answer: Plane | Witness) -> Verdict:

@@ -80,7 +80,7 @@ def _read_table(X: Any) -> Table:
         return _read_sparse(X)
     if hasattr(X, "columns"):
         return _read_frame(X)
-    if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 1:
+    if isinstance(X, list | tuple) and (not X or np.ndim(X[0]) == 1):
         X = _objects(X)  # NumPy would round a long integer or widen a float32 to suit the rest.
     values = np.asarray(X)
     if values.ndim == 2 and values.size and values.dtype.kind in "OUT":
@@ -100,7 +100,7 @@ def _read_sparse(X: Any) -> Table:
 
 
 def _objects(rows: Sequence[Any]) -> np.ndarray:
-    width = len(rows[0])
+    width = len(rows[0]) if rows else 0
     values = np.empty((len(rows), width), object)
     for number, row in enumerate(rows):
         if not hasattr(row, "__len__") or len(row) != width:
@@ -110,22 +110,26 @@ def _objects(rows: Sequence[Any]) -> np.ndarray:
 
 
 def _read_frame(frame: Any) -> Table:
-    floats = _checked(frame)
     series = [column for _, column in frame.items()] if hasattr(frame, "iloc") else None
     series = series or (frame.get_columns() if hasattr(frame, "get_columns") else frame.columns)
     columns = list(map(_column_values, series))
     kinds = [column.dtype for column in columns]
-    if all(kind == np.float32 for kind in kinds):
-        return _with_precision(floats, None, kinds)
-    if all(map(_fits_a_double, columns)) and floats.dtype == np.float64:
-        return Table(floats)
 
     def originals(rows: np.ndarray) -> np.ndarray:
         return np.column_stack([np.fromiter(column[rows], object) for column in columns])
 
-    if any(kind.kind not in "biuf" for kind in kinds):
-        return _read_objects(originals(np.arange(len(floats))))
+    if any(kind.kind in "OUT" for kind in kinds) and len(frame):
+        return _read_objects(originals(np.arange(len(frame))), _names(frame))
+    floats = _checked(frame)
+    if all(kind == np.float32 for kind in kinds):
+        return _with_precision(floats, None, kinds)
+    if all(map(_fits_a_double, columns)) and floats.dtype == np.float64:
+        return Table(floats)
     return _with_precision(np.stack(columns, axis=1, dtype=np.float64), originals, kinds)
+
+
+def _names(X: Any) -> list[str] | None:
+    return column_names(X) if hasattr(X, "dtypes") else getattr(X, "column_names", None)
 
 
 def _column_values(series: Any) -> np.ndarray:
@@ -134,23 +138,24 @@ def _column_values(series: Any) -> np.ndarray:
     return np.asarray(series)
 
 
-def _read_objects(values: np.ndarray) -> Table:
+def _read_objects(values: np.ndarray, names: list[str] | None = None) -> Table:
     kinds = set(map(type, values.flat))
     if kinds <= {float, np.float64, int, bool, np.int64} and all(
         isinstance(value, float) or abs(value) <= 2**53 for value in values.flat
     ):
-        return Table(_checked(values.astype(np.float64)))
+        return Table(_checked(values.astype(np.float64), names))
     fractions = np.empty(values.shape, object)
     for (row, column), value in np.ndenumerate(values):
-        fractions[row, column] = exact(value, f"Row {row}, column {column} of X")
-    floats = np.frompyfunc(nearest_float, 1, 1)(fractions).astype(np.float64)
+        place = f"Row {row}, column {repr(names[column]) if names else column} of X"
+        fractions[row, column] = exact(value, place)
+    floats = np.vectorize(nearest_float, otypes=[float])(fractions)
     clipped = np.abs(floats).max() == _DOUBLE.max
     return Table(floats, fractions.__getitem__, math.inf if clipped else float(_DOUBLE.eps))
 
 
-def _checked(X: Any) -> Any:
+def _checked(X: Any, names: list[str] | None = None) -> Any:
     rows = as_rows(X)
-    check_finite(rows, column_names(X) if hasattr(X, "dtypes") else None)
+    check_finite(rows, names or _names(X))
     if 0 in rows.shape:
         raise InputError(f"X has no {'columns' if rows.shape[0] else 'rows'}.")
     return rows

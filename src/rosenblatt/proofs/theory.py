@@ -1,4 +1,4 @@
-"""What the theory says of separable data: its best margin, and its bound before and after scaling."""
+"""The theory of separable data: its best margin, and its bound before and after scaling."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +9,7 @@ from scipy import sparse
 from rosenblatt.proofs.errors import UndecidedError
 from rosenblatt.proofs.margins import MaxMargin, MistakeBound, max_margin_of, mistake_bound_of
 from rosenblatt.proofs.problem import Problem
-from rosenblatt.proofs.search import separability
+from rosenblatt.proofs.search import Search
 from rosenblatt.proofs.table import Table
 
 _MOST_CENTRED_COLUMNS = 500
@@ -48,8 +48,7 @@ def work_out_theory(problem: Problem) -> Theory:
         theory.best = max_margin_of(problem)
         theory.bound = mistake_bound_of(problem)
         table, theory.centred = standardise(problem.table, problem.intercept)
-        limit = problem.clock.remaining
-        if separability(table, problem.signs, fit_intercept=problem.intercept, time_limit=limit):
+        if Search(table, problem.intercept, problem.clock).decide(problem.signs > 0):
             theory.standardised = mistake_bound_of(replace(problem, table=table))
         else:
             theory.unsettled.append("Standardising in floating point rounds away the separation.")
@@ -59,7 +58,7 @@ def work_out_theory(problem: Problem) -> Theory:
 
 
 def standardise(table: Table, centre: bool) -> tuple[Table, bool]:
-    """Columns with a root mean square of 1, and whether they were centred: wide sparse ones aren't."""
+    """Columns with a root mean square of 1, and whether they are centred, which can fill them."""
     rows = table.floats.astype(np.float64)
     height, width = rows.shape
     if sparse.issparse(rows):

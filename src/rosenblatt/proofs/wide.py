@@ -29,12 +29,12 @@ def settle_wide(problem: Problem, scaled: Scaled) -> Plane | Witness:
     for outcome in descend(problem, scaled):
         if isinstance(outcome, Plane):
             return outcome
+        core = _pressing(outcome)
         for rows in _suspects(problem, outcome):
             if rows.tobytes() not in tried:
                 tried.add(rows.tobytes())
                 if isinstance(answer := _settle_part(problem, rows), Witness):
                     return answer
-    core = _pressing(outcome)
     if plane := _separate_around(problem, core):
         return plane
     return settle_from(problem, scaled, core)

@@ -208,7 +208,7 @@ def _sum_of_squares(values: list[float]) -> Fraction:
 
 
 def _as_printed(values: np.ndarray) -> np.ndarray:
-    """Float32 values as the doubles nearest their decimals, which differ by more than a margin may."""
+    """Float32 values as the doubles nearest their decimals, a difference that a margin shows."""
     import polars as pl
 
     text = pl.Series(values.astype(np.float32).ravel()).cast(pl.String)

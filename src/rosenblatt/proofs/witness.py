@@ -46,7 +46,7 @@ def null_weights(block: np.ndarray) -> list[int] | None:
 
 def independent_columns(block: np.ndarray) -> list[int]:
     """Independent columns that span the rest, unless the prime happens to divide a minor."""
-    reduced, rank = nmod_mat(*block.shape, (block % _PRIME).ravel().tolist(), _PRIME).rref()
+    reduced, rank = nmod_mat((block % _PRIME).tolist(), _PRIME).rref()
     columns, column = [], 0
     for row in range(rank):
         while not int(reduced[row, column]):

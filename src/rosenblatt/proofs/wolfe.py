@@ -85,13 +85,14 @@ def _affine_minimum(corral: fmpz_mat, group: list[int], bits: int) -> tuple[list
     count = max(group) + 1
     gram = (corral * corral.transpose()).tolist()
     size = max(row[k] for k, row in enumerate(gram)) if bits else 1
-    system = [
-        row + [size * (g == k) for k in range(count)] for row, g in zip(gram, group, strict=True)
+    system: list[list[Any]] = [
+        [*row, *(size * (g == k) for k in range(count))] for row, g in zip(gram, group, strict=True)
     ]
     system += [[size * (g == k) for g in group] + [0] * count for k in range(count)]
     goal = [[0]] * len(group) + [[size]] * count
     if not bits:
-        numerators, whole = fmpz_mat(system).solve(fmpz_mat(goal)).numer_denom()
+        ratios: Any = fmpz_mat(system).solve(fmpz_mat(goal))
+        numerators, whole = ratios.numer_denom()
         return numerators.entries()[:-count], whole
     with ctx.workprec(bits):
         solution = arb_mat(system).solve(arb_mat(goal), algorithm="approx").entries()

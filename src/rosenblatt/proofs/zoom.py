@@ -63,7 +63,8 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
     sizes = [int(size).bit_length() for size in abs(block[:, columns]).max(axis=0)]
     stretch = np.array([1 << (max(sizes) - size) for size in sizes], object)
     current = fmpz_mat((block[:, columns] * stretch).tolist())
-    changes, tried = [], set()
+    changes: list[fmpz_mat] = []
+    tried = set()
     for _ in range(_ROUNDS):
         problem.clock.tick(f"magnifying {len(rows):,} rows that floating point can't settle")
         floats = _unit_rows(current)

@@ -1,0 +1,143 @@
+"""What `rosenblatt check` asks about a file."""
+
+import re
+import textwrap
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine.labels import encode_labels
+from rosenblatt.errors import InputError
+from rosenblatt.files.reading.labelled import LabelledData
+from rosenblatt.proofs import Verdict
+from rosenblatt.proofs.clock import Clock
+from rosenblatt.proofs.problem import Problem
+from rosenblatt.proofs.search import Search
+from rosenblatt.proofs.table import Table
+from rosenblatt.proofs.theory import Theory, work_out_theory
+from rosenblatt.textbook.decimals import exact
+from rosenblatt.textbook.notation import count
+
+MAX_CLASSES = 1000
+_LISTED_COLUMNS = 100_000
+_LABEL_SET = re.compile(r"[0-9]+(,[0-9]+)*")  # LIBSVM's way to give a row several labels.
+
+
+@dataclass
+class Question:
+    """One class against another, or against the rest."""
+
+    label: Any
+    is_positive: np.ndarray
+    names: tuple[str, str]  # Negative, then positive.
+    verdict: Verdict = field(init=False)
+    theory: Theory = field(default_factory=Theory)
+
+
+class Checked:
+    def __init__(self, data: LabelledData, positive: str | None, intercept: bool) -> None:
+        self.data, self.intercept = data, intercept
+        self.table, self.features = _table(data)
+        self.questions, classes = _questions(data, positive)
+        sizes = count(len(data), "row"), count(data.X.shape[1], "feature")
+        self.summary = f"{data.file}: {', '.join(sizes)}, {classes:,} classes"
+
+    def decide(self, seconds: float) -> None:
+        with Clock("Checking", seconds) as clock:
+            search = Search(self.table, self.intercept, clock)
+            for question in self.questions:
+                question.verdict = search.decide(question.is_positive, question.label)
+
+    def add_theory(self, question: Question, seconds: float) -> float:
+        """Work out the margin and bounds, and return the time that took."""
+        start = time.monotonic()
+        with Clock("Finding the margin", seconds) as clock:
+            signs = 2.0 * question.is_positive - 1
+            question.theory = work_out_theory(Problem(self.table, signs, self.intercept, clock))
+        return time.monotonic() - start
+
+    def panels(self) -> list[Any]:
+        from rosenblatt.plots.proof import Panel
+
+        floats = self.table.floats
+        return [
+            Panel(floats, q.is_positive, q.names, self.features, q.verdict, q.theory.best)
+            for q in self.questions
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        records = []
+        for question in self.questions:
+            verdict = question.verdict
+            lines = {"lines": self.data.lines[list(verdict.rows or ())].tolist()}
+            records.append(verdict.to_dict() | (question.theory.to_dict() if verdict else lines))
+        if len(records) == 1:
+            return records[0] | {"features": self.features}
+        separable = all(record["separable"] for record in records)
+        return {"separable": separable, "verdicts": records, "features": self.features}
+
+
+def _questions(data: LabelledData, positive: str | None) -> tuple[list[Question], int]:
+    """The questions to ask, and the number of classes."""
+    labels, codes = _classes(data)
+    members = np.eye(len(labels), dtype=bool)
+    multilabel = sparse.issparse(data.X) and all(_LABEL_SET.fullmatch(str(x)) for x in labels)
+    if multilabel := multilabel and any("," in str(label) for label in labels):
+        sets = [set(map(int, label.split(","))) for label in labels]
+        labels = sorted(set().union(*sets))
+        members = np.array([[label in each for each in sets] for label in labels])
+    paired = len(labels) == 2 and not multilabel
+    asked = [1] if paired else [k for k in range(len(labels)) if not members[k].all()]
+    if positive is not None:
+        asked = [_find_label(positive, labels)]
+    others = [str(label) for label in labels[::-1]] if paired else ["the rest"] * len(labels)
+    questions = [Question(labels[k], members[k][codes], (others[k], str(labels[k]))) for k in asked]
+    return questions, len(labels)
+
+
+def _classes(data: LabelledData) -> tuple[list[Any], np.ndarray]:
+    column = f"{data.file}: the label column, {data.label_name},"
+    advice = "If the labels are in another column, name it with --label."
+    if data.y.dtype.kind == "f" and len(at := np.flatnonzero(data.y != np.rint(data.y))):
+        if len(np.unique(data.y)) > 2:
+            place = f"{data.y[at[0]]} on {data.unit} {data.lines[at[0]]}"
+            raise InputError(f"{column} holds measurements, such as {place}. {advice}")
+        classes, codes = np.unique(data.y, return_inverse=True)
+    else:
+        classes, codes = encode_labels(data.y)
+    if len(classes) == 1:
+        raise InputError(f"{column} has only one class, {classes.tolist()[0]!r}. {advice}")
+    if len(classes) > min(MAX_CLASSES, max(20, len(codes) / 2)):
+        raise InputError(
+            f"{column} has {len(classes):,} different values in {len(codes):,} rows, which is too "
+            f"many for classes. {advice}"
+        )
+    return classes.tolist(), codes
+
+
+def _find_label(typed: str, labels: list[Any]) -> int:
+    for code, label in enumerate(labels):
+        try:
+            if typed.strip() == str(label) or (type(label) is not str and exact(typed) == label):
+                return code
+        except InputError:
+            continue
+    listed = textwrap.shorten(", ".join(map(str, labels)), 200, placeholder=" ...")
+    raise InputError(f"--positive is {typed!r}, but the labels are {listed}.")
+
+
+def _table(data: LabelledData) -> tuple[Table, list[str]]:
+    """The numbers as typed, and their names. Of very many columns, the empty ones are left out."""
+    floats, kept = data.X, np.arange(min(data.X.shape[1], _LISTED_COLUMNS))
+    if data.X.shape[1] > _LISTED_COLUMNS:
+        kept = np.unique(floats.indices) if sparse.issparse(floats) else np.arange(floats.shape[1])
+        floats = floats[:, kept]
+
+    def as_typed(rows: np.ndarray) -> np.ndarray:
+        return np.array([data.exact_row(row) for row in rows.tolist()], object)[:, kept]
+
+    names = [data.feature_names[column] for column in kept.tolist()]
+    return Table(floats, as_typed if data.rounded else None), names

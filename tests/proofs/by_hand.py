@@ -1,0 +1,51 @@
+"""Certificates checked with `fractions` alone, sharing no code with the library."""
+
+from fractions import Fraction
+
+import numpy as np
+from scipy import sparse
+
+
+def as_fractions(X):
+    rows = X.toarray() if sparse.issparse(X) else X
+    return [[x if isinstance(x, Fraction) else Fraction(str(x)) for x in row] for row in rows]
+
+
+def assert_proven(verdict, X, y):
+    """Check the certificate both ways, and return its answer."""
+    assert verdict.verify(X, y)
+    signs = [1 if label == verdict.positive else -1 for label in y]
+    if verdict.separable:
+        assert verdict.fit_intercept or verdict.b == 0
+        for row, sign in zip(as_fractions(X), signs, strict=True):
+            assert sign * (sum(w * x for w, x in zip(verdict.w, row, strict=True)) + verdict.b) > 0
+        return True
+    chosen = X[list(verdict.rows)] if hasattr(X, "shape") else [X[i] for i in verdict.rows]
+    rows, signs = as_fractions(chosen), [signs[i] for i in verdict.rows]
+    assert len(set(verdict.rows)) == len(rows) <= len(rows[0]) + 1 + verdict.fit_intercept
+    assert all(type(weight) is Fraction and weight > 0 for weight in verdict.weights)
+    signed = np.array(verdict.weights) * signs
+    assert sum(verdict.weights) == 1 + verdict.fit_intercept
+    assert not verdict.fit_intercept or signed.sum() == 0
+    assert not (signed @ np.array(rows, object)).any()
+    return False
+
+
+def gaussian(rows, columns, flipped=0.0, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.standard_normal((rows, columns))
+    y = X @ random.standard_normal(columns) > 0.2
+    return X, y ^ (random.random(rows) < flipped)
+
+
+def updates_from_zero(X, y, order, fit_intercept=True, limit=100_000):
+    """The number of updates that the plain perceptron makes, exactly."""
+    rows = np.array([[*row, int(fit_intercept)] for row in as_fractions(X)], object)
+    rows[np.asarray(y) != max(y)] *= -1
+    w, updates, before = 0 * rows[0], 0, -1
+    while before < updates < limit:
+        before = updates
+        for z in rows[order]:
+            if z @ w <= 0:
+                w, updates = w + z, updates + 1
+    return updates
