@@ -74,6 +74,11 @@ def test_chinese(read, encoding):
     assert (data.layout.label, data.rows[2], data.labels[2]) == ("好瓜", ("浅白", 0.245), "否")
 
 
+def test_two_chinese_characters_among_many_numbers(read):
+    text = "".join(f"{at}.5,{at * at},{'是否'[at % 2]}\n" for at in range(50))
+    assert read(text.encode("gbk")).labels == list("是否" * 25)
+
+
 def test_skipped_lines_are_reported(read):
     assert "line 1 ('Weights of things 2024')" in read(SAME["title"]).notes
     assert "comments" in read(SAME["comments"]).notes

@@ -52,8 +52,26 @@ def test_a_number_means_the_decimal_typed(file, form, typed, rounded):
 
 
 def test_repeated_indices_add_exactly(file):
-    data = read_labelled(file("1 1:0.1 1:0.2\n0 1:1\n"))
-    assert data.exact()[0, 0] == Fraction(3, 10)
+    data = read_labelled(file("1 1:0.1 1:0.2 2:1e20 2:1 2:-1e20\n0 1:1e20 1:1\n"))
+    assert data.X.toarray().tolist() == [[0.3, 1], [1e20, 0]]
+    assert data.exact().tolist() == [[Fraction(3, 10), 1], [10**20 + 1, 0]]
+    assert data.exact_rows([1, 0], [1]).tolist() == [[0], [1]]
+
+
+def test_free_text_becomes_word_counts(file):
+    data = read_labelled(
+        file('n,text,y\n2,"No, no, no, not so good",a\n3,很好 so GOOD a no no,b\n')
+    )
+    words = ["a", "good", "no", "not", "so", "好", "很"]
+    assert data.feature_names == ["n", *(f"text: {word}" for word in words)]
+    assert data.X.toarray().tolist() == [[2, 0, 1, 3, 1, 1, 0, 0], [3, 1, 1, 2, 0, 1, 1, 1]]
+    assert "free text" in data.notes[0]
+
+
+def test_very_many_categories_stay_sparse(file):
+    data = read_labelled(file("".join(f"id{at:04},{at % 2}\n" for at in range(8000))))
+    assert data.X.indices.tolist() == list(range(8000))
+    assert "differs in every row" in data.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +81,8 @@ def test_repeated_indices_add_exactly(file):
         ("x,z,y\n1,u,a\n3,,b\n", "line 3, column 'z': the value is missing"),
         ("x,y\n1,a\n3,\n", "line 3, column 'y': the label is missing"),
         ("x,y\n1,a\n1e-999999999,b\n", "line 3.*1,000 digits"),
-        ("".join(f"name {at},1\n" for at in range(8000)), "8,000 categories"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_faults_are_named_and_placed(file, content, message):
     with pytest.raises(InputError, match=message):

@@ -49,7 +49,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
             show_default=False,
             rich_help_panel="Reading (inferred from the file unless given)",
         )
-        annotation = Annotated[kind | None, option]
+        annotation: Any = Annotated[kind | None, option]
         parameters.append(
             inspect.Parameter(
                 name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rosenblatt.kernels.compiling import inlined, lean_kernel
-from rosenblatt.kernels.parsing import NEWLINE, NONE, ONE, SPACE, U, copy_cell, read_number
+from rosenblatt.kernels.parsing import NEWLINE, NONE, ONE, SPACE, Signed, U, copy_cell, read_number
 
 TEXT, UNWANTED = -1, -2
 
@@ -73,7 +73,7 @@ def parse_delimited(
                     if end > start:
                         filled |= text[start] > SPACE and not quoted
                         hard_bytes = copy_cell(text, at, end, hard, hard_bytes, NEWLINE)
-                        hard_at[hard_count] = slot * numbers.shape[1] + np.int64(rows)
+                        hard_at[hard_count] = slot * numbers.shape[1] + Signed(rows)
                         hard_count += 1
                 numbers[U(slot), rows] = value
             else:
@@ -92,11 +92,11 @@ def parse_delimited(
             words[word_bytes - ONE] = NEWLINE
         records[rows] = record - 1
         rows += ONE
-    return np.int64(rows), np.int64(word_bytes), np.int64(hard_bytes), hard_count
+    return Signed(rows), Signed(word_bytes), Signed(hard_bytes), hard_count
 
 
 @inlined
 def _has_content(text: np.ndarray, at: U, end: U) -> bool:
     while at < end and (text[at] <= SPACE or text[at] == ord('"')):
         at += ONE
-    return at < end
+    return bool(at < end)

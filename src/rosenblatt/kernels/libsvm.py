@@ -9,6 +9,7 @@ from rosenblatt.kernels.parsing import (
     ONE,
     POINT,
     SPACE,
+    Signed,
     U,
     copy_cell,
     read_digits,
@@ -76,8 +77,8 @@ def parse_libsvm(
             while not _ends_token(text[at]):
                 colon, number = read_digits(text, at, NONE)
                 if text[colon] != COLON or colon - at - ONE > U(18) or number > U(max_index):
-                    return np.int64(at), 0, 0, 0, 0, 0, False
-                index = np.int64(number)
+                    return Signed(at), 0, 0, 0, 0, 0, False
+                index = Signed(number)
                 in_order &= index > previous
                 previous, width = index, max(width, index + 1)
                 end, value = read_number(text, colon + ONE, POINT)
@@ -96,7 +97,7 @@ def parse_libsvm(
             at += ONE
         at += ONE
         line += 1
-    return -1, rows, np.int64(label_bytes), np.int64(hard_bytes), hard_count, width, in_order
+    return -1, rows, Signed(label_bytes), Signed(hard_bytes), hard_count, width, in_order
 
 
 @inlined

@@ -4,6 +4,8 @@ A number is converted here only when the result is provably the nearest double. 
 out the text of any other, about one long number in a thousand, for Polars to read.
 """
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
@@ -11,6 +13,7 @@ from rosenblatt.kernels.compiling import called, inlined
 
 # Unsigned positions spare Numba's check for negative indices.
 U = np.uint64
+Signed: Any = np.int64
 NONE, ONE, TEN = U(0), U(1), U(10)
 NEWLINE, SPACE, PLUS, MINUS, POINT, ZERO, E = b"\n +-.0e"
 
@@ -58,17 +61,17 @@ def read_number(text: np.ndarray, at: U, point: int) -> tuple[U, float]:
     sign = _SIGNS[U(text[at] == MINUS)]
     first = at + U((text[at] == MINUS) | (text[at] == PLUS))
     at, whole = read_digits(text, first, NONE)
-    length, power = np.int64(at - first), 0
+    length, power = Signed(at - first), 0
     if text[at] == point:
         start = at + ONE
         at, whole = read_digits(text, start, whole)
-        power = -np.int64(at - start)
+        power = -Signed(at - start)
         length -= power
     if text[at] | 32 == E:
         downward = text[at + ONE] == MINUS
         start = at + ONE + U(downward | (text[at + ONE] == PLUS))
         at, exponent = read_digits(text, start, NONE)
-        power += -np.int64(exponent) if downward else np.int64(exponent)
+        power += -Signed(exponent) if downward else Signed(exponent)
         length *= NONE < at - start < TEN
     if not 0 < length <= 19:
         while text[first] == ZERO or text[first] == point:
@@ -80,8 +83,8 @@ def read_number(text: np.ndarray, at: U, point: int) -> tuple[U, float]:
         return at, sign * _nearest(whole, power)
     # Both are doubles, so one operation rounds correctly (Clinger, 1990).
     if power < 0:
-        return at, sign * np.int64(whole) / _EXACT_TENS[U(-power)]
-    return at, sign * np.int64(whole) * _EXACT_TENS[U(power)]
+        return at, sign * Signed(whole) / _EXACT_TENS[U(-power)]
+    return at, sign * Signed(whole) * _EXACT_TENS[U(power)]
 
 
 @called
@@ -93,15 +96,15 @@ def _nearest(whole: U, power: int) -> float:
     """
     if whole == NONE or not -_MAX_POWER <= power <= _MAX_POWER:
         return np.nan
-    zeros = U(leading_zeros(whole))
+    zeros = U(leading_zeros(whole))  # type: ignore[call-arg]
     top = _high_product(whole << zeros, _TEN_BITS[U(power + _MAX_POWER)])
     spare = TEN + (top >> U(63))
     half = ONE << (spare - ONE)
     rest = top & (half + half - ONE)
     if rest == half or rest + ONE == half:
         return np.nan
-    shift = _TEN_SHIFTS[U(power + _MAX_POWER)] + 64 + np.int64(spare) - np.int64(zeros)
-    return np.int64((top >> spare) + U(rest > half)) * _TWOS[U(shift + 1000)]
+    shift = _TEN_SHIFTS[U(power + _MAX_POWER)] + 64 + Signed(spare) - Signed(zeros)
+    return Signed((top >> spare) + U(rest > half)) * _TWOS[U(shift + 1000)]
 
 
 @inlined

@@ -78,7 +78,7 @@ class FrameTable(Table):
         kind = column.dtype
         if is_number and (kind.is_numeric() or kind == pl.Boolean):
             values = self.spelling.without_codes(column.cast(pl.Float64))
-            if np.isfinite(values.sum()):
+            if np.isfinite(float(values.sum())):
                 return values
             if not values.is_infinite().any():
                 return values.fill_nan(None)
@@ -170,7 +170,7 @@ def _series(cells: Any) -> pl.Series:
     if hasattr(cells, "iloc"):
         if getattr(kind, "kind", "O") in "iuf" and cells.hasnans:
             return pl.Series(cells.to_numpy(float, na_value=np.nan))
-        if kind.name == "category":
+        if str(kind) == "category":
             names = _series(cells.cat.categories.to_series()).cast(pl.String)
             codes = pl.Series(cells.cat.codes.to_numpy()).replace(-1, None)
             return names.gather(codes).cast(pl.Categorical)

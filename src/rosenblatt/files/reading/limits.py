@@ -7,7 +7,7 @@ MAX_FEATURE_INDEX = 1 << 26
 # A workbook can't be streamed, and trace and check hold their whole file.
 MAX_WORKBOOK_BYTES = 400 << 20
 MAX_SHEET_CELLS = 10_000_000
-MAX_ONE_HOT_CELLS = 50_000_000
+MAX_EXACT_CELLS = 20_000_000
 
 BLOCK_BYTES = 8 << 20
 SMALL_FILE_BYTES = 4 << 20

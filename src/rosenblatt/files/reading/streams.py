@@ -3,6 +3,7 @@
 import codecs
 import glob
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -172,7 +173,7 @@ class File:
             # Two guesses from two samples could spell one category in two ways.
             self.encoding = self.likely_encoding
             if not self.encoding:
-                self._detect(b"\n".join(row for row in text.split(b"\n") if not row.isascii()))
+                self._detect(_foreign_words(text))
             self.notes["encoding"] = (
                 f"{self.name} isn't UTF-8, and was read as {self.encoding}. "
                 "If its text looks wrong, use --encoding."
@@ -187,6 +188,13 @@ class File:
                 f"{self.name}, line {line} is longer than the limit of "
                 f"{limits.MAX_LINE_BYTES >> 20} MB."
             )
+
+
+def _foreign_words(text: bytes) -> bytes:
+    """The distinct words that aren't ASCII. A table's digits and repeats mislead the detector."""
+    lines = b"\n".join([line for line in text.split(b"\n") if not line.isascii()][:2000])
+    words = dict.fromkeys(re.split(rb"[\s,;]", lines))
+    return b" ".join(word for word in words if not word.isascii())
 
 
 def count(text: bytes, byte: int) -> int:
