@@ -42,8 +42,8 @@ def compare_with_theory(run: Run, X: Any, data: Any) -> Ending:
 def _add_bound(ending: Ending, run: Run, bound: float) -> None:
     if run.form == "batch" or any(run.w0) or run.b0:
         ending.sentences.append(
-            f"Updates: {run.n_updates:,}. The bound of {_written(bound)} from (R/γ)² doesn't apply: "
-            "it is for runs from zero that take one row at a time."
+            f"Updates: {run.n_updates:,}. The bound of {_written(bound)} from (R/γ)² doesn't "
+            "apply: it is for runs from zero that take one row at a time."
         )
         return
     ending.facts["bound"] = bound if math.isfinite(bound) else None

@@ -93,7 +93,8 @@ def _title(run: Run, step: Step, notation: str) -> str:
     *w, b, theta = (with_minus(format_short(value, 4)) for value in (*step.w, step.b, -step.b))
     if notation == "augmented":
         return f"{title}: ŵ = ({', '.join([*w, b])})"
-    return f"{title}: w = ({', '.join(w)}), {f'θ = {theta}' if notation == 'threshold' else f'b = {b}'}"
+    offset = f"θ = {theta}" if notation == "threshold" else f"b = {b}"
+    return f"{title}: w = ({', '.join(w)}), {offset}"
 
 
 def _draw_layer(layer: Layer, ax: Axes | None, number: int | None) -> Axes:

@@ -18,6 +18,7 @@ from rosenblatt.plots.style import (
     set_text,
 )
 from rosenblatt.textbook import Layer, Run, Step
+from rosenblatt.textbook.decimals import nearest_float
 from rosenblatt.textbook.formats import printable
 
 
@@ -25,7 +26,7 @@ def plot_loss(run: Run | Layer, ax: Axes | None = None) -> Axes:
     """Draw the loss after each update of a run, or of each unit of a layer."""
     if not isinstance(run, Run | Layer):
         raise InputError("Only a traced run records its loss. For an estimator, use plot_mistakes.")
-    ax = _by_step(run, ax, lambda step: float(min(step.loss, LARGEST)))
+    ax = _by_step(run, ax, lambda step: min(nearest_float(step.loss), LARGEST))
     return _finish(ax, "step", "loss")
 
 

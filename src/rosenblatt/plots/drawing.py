@@ -43,7 +43,12 @@ def draw_points(ax: Axes, points: np.ndarray, codes: np.ndarray, names: Sequence
 
 def ring_points(ax: Axes, points: np.ndarray, **style: Any) -> Line2D:
     """Circle some points: a mistake, or support rows."""
-    ring = {"color": MISTAKE, "markersize": 16, "markeredgewidth": 2, "zorder": 4} | style
+    ring: dict[str, Any] = {
+        "color": MISTAKE,
+        "markersize": 16,
+        "markeredgewidth": 2,
+        "zorder": 4,
+    } | style
     coordinates = np.atleast_2d(points).T
     return ax.plot(*coordinates, linestyle="", marker="o", markerfacecolor="none", **ring)[0]
 
@@ -78,7 +83,9 @@ def line_ends(ax: Axes, w: Any, b: float) -> np.ndarray:
 
 def draw_line(ax: Axes, w: Any, b: float, **style: Any) -> Line2D:
     """Draw w·x + b = 0, at any slope, across the present limits, which must be set first."""
-    line = Line2D(*line_ends(ax, w, b).T, **({"color": INK, "linewidth": 2, "zorder": 2} | style))
+    across, up = line_ends(ax, w, b).T
+    look: dict[str, Any] = {"color": INK, "linewidth": 2, "zorder": 2} | style
+    line = Line2D(across, up, **look)
     ax.add_artist(line)
     return line
 
@@ -105,9 +112,10 @@ def draw_normal(ax: Axes, w: np.ndarray, b: float, lift: float = 0) -> None:
     direction = w * (size.min() / size)
     tip = foot + 0.13 * size * direction / np.hypot(*direction)
     arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+    x, y = foot + 1.25 * (tip - foot)
     marks = [
         ax.annotate("", tuple(tip), tuple(foot), arrowprops=arrow, annotation_clip=False),
-        ax.text(*foot + 1.25 * (tip - foot), "w", color=INK, ha="center", va="center"),
+        ax.text(x, y, "w", color=INK, ha="center", va="center"),
     ]
     for mark in marks:
         mark.set(in_layout=False, zorder=5)

@@ -36,13 +36,10 @@ def save_plot(run: Run | Layer, path: str | os.PathLike[str], notation: str = "b
         return
 
     if isinstance(run, Layer) and len(run.units[0].w) <= 2:
-        figure = new_figure(9.6, 5)
-        left, right = figure.subfigures(1, 2, width_ratios=[5.4, 4.2])
+        figure, left, right = _split_figure(1, 1)
         plot_boundary(run, ax=left.add_subplot())
     else:
-        rows, columns = _panel_grid(run)
-        figure = new_figure(5.4 * columns + 4.2, 5 * rows)
-        left, right = figure.subfigures(1, 2, width_ratios=[5.4 * columns, 4.2])
+        figure, left, right = _split_figure(*_panel_grid(run))
         for unit, ax in zip(run.units, _panels(left, run), strict=True):
             plot_boundary(unit, ax=ax, notation=notation)
             _name_unit(ax, run, unit)
@@ -52,7 +49,14 @@ def save_plot(run: Run | Layer, path: str | os.PathLike[str], notation: str = "b
     save_figure(figure, path)
 
 
-def frame_steps(run: Run | Layer) -> list[int]:
+def _split_figure(rows: int, columns: int) -> tuple[Any, Any, Any]:
+    """A figure, its part for boundaries, and its part for curves."""
+    figure = new_figure(5.4 * columns + 4.2, 5 * rows)
+    parts = figure.add_gridspec(1, 2, width_ratios=[5.4 * columns, 4.2])
+    return figure, figure.add_subfigure(parts[0]), figure.add_subfigure(parts[1])
+
+
+def _frame_steps(run: Run | Layer) -> list[int]:
     """Every step of a short run. Of a long one, the first few and then an even spread."""
     last = max(unit.n_updates for unit in run.units)
     if last < MAX_FRAMES:
@@ -80,7 +84,7 @@ def _frames(run: Run | Layer, notation: str) -> Iterator[Image.Image]:
     # Lay the figure out once, for the result, so that the axes hold still from frame to frame.
     result = draw(None)
     figure.set_layout_engine("none")
-    numbers = frame_steps(run)
+    numbers = _frame_steps(run)
     with progress_bar("Drawing", len(numbers)) as report:
         for done, number in enumerate(numbers):
             report(done, f"step {number:,}")

@@ -53,7 +53,7 @@ def draw_scene(
     ringed: Sequence[int] = (),
     origin: bool = False,
 ) -> None:
-    """`plane` has ‖w‖ of 1 or 0. `earlier` ones come oldest first, and `ringed` rows are mistakes."""
+    """Planes have ‖w‖ of 1 or 0, and `earlier` ones come oldest first."""
     (w, b), width = plane, scene.X.shape[1]
     if ax.name == "3d":
         if width != 3:
@@ -132,7 +132,8 @@ def _draw_space(ax: Any, scene: Scene, plane: Plane, earlier: Sequence[Plane]) -
     foot, size = outline.mean(axis=0), high - low
     direction = plane[0] * (size.min() / size)
     arrow = 0.25 * size * direction / np.linalg.norm(direction)
-    ax.quiver(*foot, *arrow, color=INK)
+    length = np.abs(arrow).max()  # A head would be distorted on axes of different scales.
+    ax.quiver(*foot, *arrow / length, length=length, arrow_length_ratio=0.3 * alike, color=INK)
     ax.text(*foot + 1.2 * arrow, "w")
     return True
 

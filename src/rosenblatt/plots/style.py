@@ -86,7 +86,7 @@ def add_legend(ax: Axes, **options: Any) -> None:
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.4}
     columns = 2 if sum(map(len, labels)) > 48 and len(labels) < 7 else 4
     defaults = {"frameon": False, "fontsize": "small", "ncols": columns, "columnspacing": 1.2}
-    settings = defaults | ({} if "loc" in options else place) | options
+    settings: dict[str, Any] = defaults | ({} if "loc" in options else place) | options
     legend = ax.legend(handles, [""] * len(labels), **settings)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label, **plain(label))

@@ -65,10 +65,11 @@ def _as_array(values: Any, name: str) -> np.ndarray:
         return values.toarray()
     if isinstance(values, np.ma.MaskedArray):
         return _as_array(list(values), name) if values.mask.any() else np.asarray(values)
-    if hasattr(values, "columns") and len(set(map(str, values.dtypes))) > 1:
-        columns = [values[column].to_numpy() for column in values.columns]
+    if columns := _frame_columns(values):
+        if len({column.dtype for column in columns}) == 1:
+            return np.column_stack(columns)
         return _as_array(list(zip(*columns, strict=True)), name)
-    if isinstance(values, str | dict) or not hasattr(values, "__iter__") or _is_scalar(values):
+    if isinstance(values, dict | set) or _is_scalar(values):
         raise InputError(f"{name} should be a list or an array, not {type(values).__name__}.")
     if hasattr(values, "__array__"):
         return np.asarray(values)
@@ -83,8 +84,17 @@ def _as_array(values: Any, name: str) -> np.ndarray:
     return np.array(rows, object)
 
 
+def _frame_columns(table: Any) -> list[np.ndarray]:
+    """The columns of a Polars or pandas frame. Anything else has none."""
+    if hasattr(table, "iter_columns"):
+        return [column.to_numpy() for column in table.iter_columns()]
+    if hasattr(table, "columns") and hasattr(table, "items"):
+        return [column.to_numpy() for _, column in table.items()]
+    return []
+
+
 def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str) or not hasattr(value, "__iter__") or np.ndim(value) == 0
+    return isinstance(value, str) or not np.iterable(value)
 
 
 def _short_decimals(values: np.ndarray) -> ExactArray | None:
@@ -149,11 +159,9 @@ def column_names(table: Any, given: Sequence[str] | None, width: int, letter: st
 
 def target_columns(y: Any, rows: int) -> list[Any]:
     """One column of labels for each unit."""
-    if hasattr(y, "columns"):
-        columns = [y[name].to_numpy() for name in y.columns]
-    elif (table := _as_array(y, "y")).ndim > 2:
-        raise InputError(f"y should have one or two dimensions, but has shape {table.shape}.")
-    else:
+    if not (columns := _frame_columns(y)):
+        if (table := _as_array(y, "y")).ndim > 2:
+            raise InputError(f"y should have one or two dimensions, but has shape {table.shape}.")
         columns = list(table.T) if table.ndim == 2 else [table]
     if not columns or len(columns[0]) != rows:
         raise InputError(f"X has {rows} rows, but y has {len(columns[0]) if columns else 0}.")

@@ -1,6 +1,5 @@
 """The ways to choose the next row from the current mistakes, which come in rising order."""
 
-import numbers
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -93,7 +92,7 @@ def make_order(order: Any, rows: int, random: Random) -> Order:
         raise InputError(f"The order is {order!r}. Choose {', '.join(ORDERS)} or a list of rows.")
     listed = list(order)
     for row in listed:
-        if isinstance(row, bool) or not isinstance(row, numbers.Integral) or not 0 <= row < rows:
+        if isinstance(row, bool) or not isinstance(row, int | np.integer) or not 0 <= row < rows:
             raise InputError(f"The order lists {row}, but rows count from 0 to {rows - 1}.")
     return Listed(list(map(int, listed)))
 

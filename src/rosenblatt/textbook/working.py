@@ -80,16 +80,17 @@ def _single(run: Run, row: int, before: Step, step: Step, notation: str) -> list
 
 def _dual_sum(run: Run, row: int, alpha: Sequence[Fraction]) -> tuple[str, str]:
     data = run.steps.data
+    x = data.x[row]
     used = [other for other, value in enumerate(alpha) if value]
     terms = [
         "…"
         if other is None
-        else "·".join(map(_factor, (alpha[other], data.y[other], data.x[other].dot(data.x[row]))))
+        else f"{_factor(alpha[other])}·{_factor(data.y[other])}·{_factor(x.dot(data.x[other]))}"
         for other in _with_gap(used)
     ]
     if not any(run.w0):
         return "Σ αyG", " + ".join(terms) or "0"
-    start = run.steps.states[0].w.dot(data.x[row])
+    start = run.steps.states[0].w.dot(x)
     return "w₀·x + Σ αyG", " + ".join([_factor(start), *terms])
 
 
