@@ -17,6 +17,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from rosenblatt.engine.memory import memory_limit
 from rosenblatt.errors import InputError
 from rosenblatt.safe_output import replacing
 
@@ -170,7 +171,7 @@ def _check_fits_memory(path: str | os.PathLike[str], layouts: dict[str, Any]) ->
         if not all(type(length) is int and length >= 0 for length in layout["shape"]):
             raise ValueError("an array has an impossible shape")
         needed += math.prod(layout["shape"]) * np.dtype(layout["dtype"]).itemsize
-    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+    if needed > memory_limit():
         raise _RefusalError(
             f"{path} holds a model of {needed / 1e9:,.0f} GB, more than this machine's memory."
         )

@@ -1,0 +1,26 @@
+"""The arguments that the commands which use a model share."""
+
+import glob
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ModelFile = Annotated[
+    Path, Argument(metavar="MODEL", help="A file from `train -o`, or from an estimator's `save`.")
+]
+DataFiles = Annotated[
+    list[str], Argument(metavar="FILE...", help="Tables or LIBSVM files; - is standard input.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def expanded(names: Iterable[str]) -> list[str]:
+    """Every file that the names stand for, patterns and a redirected standard input included."""
+    found = []
+    for name in names:
+        matches = [] if os.path.exists(name) else glob.glob(name, recursive=True)
+        found += ["/dev/stdin"] if name == "-" else matches or [name]
+    return found

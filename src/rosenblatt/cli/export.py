@@ -1,0 +1,26 @@
+"""`rosenblatt export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from rosenblatt.cli.arguments import ModelFile
+from rosenblatt.cli.printing import print_table
+from rosenblatt.safe_output import check_output, replacing
+
+
+def export(
+    model_file: ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.onnx", help="Where to write.")],
+) -> None:
+    """Write a model of numbers and categories as ONNX, its scaling and encoding included."""
+    from rosenblatt.pipeline import Model
+    from rosenblatt.pipeline.onnx_export import describe_ports, to_onnx
+
+    check_output(output, [model_file])
+    exported = to_onnx(Model.read(model_file))
+    with replacing(output) as draft:
+        draft.write_bytes(exported.SerializeToString())
+    if output.is_file():
+        print_table(describe_ports(exported), "<<<")

@@ -1,0 +1,27 @@
+"""`rosenblatt inspect`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from rosenblatt.cli.arguments import AsJson, ModelFile
+from rosenblatt.cli.printing import print_inspection, print_json
+
+
+def inspect(
+    model_file: ModelFile,
+    top: Annotated[int, Option(min=1, help="How many weights to show for each class.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a model was trained, and its strongest weights by feature name."""
+    from rosenblatt.pipeline import Model
+
+    model = Model.read(model_file)
+    summary = {
+        "classes": model.classes.labels.tolist(),
+        "multilabel": model.classes.multilabel,
+        "features": model.inputs.width,
+        "training": model.report or None,
+        "weights": model.strongest_weights(top),
+    }
+    (print_json if as_json else print_inspection)(summary)

@@ -1,0 +1,57 @@
+"""`rosenblatt predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from rosenblatt.cli.arguments import DataFiles, ModelFile, expanded
+from rosenblatt.cli.options import with_reading_options
+from rosenblatt.errors import InputError
+from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.safe_output import check_output, replacing
+
+
+@with_reading_options
+def predict(
+    model_file: ModelFile,
+    files: DataFiles,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A CSV or .parquet file to write."),
+    ] = None,
+    scores: Annotated[bool, Option("--scores", help="Add each class's score.")] = False,
+    probabilities: Annotated[
+        bool, Option("--probabilities", "--proba", help="Add each class's probability.")
+    ] = False,
+    label: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="In a file without a header, where its labels have moved."),
+    ] = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Write a prediction for each row, in order, as CSV."""
+    from rosenblatt.pipeline import Model, predictions
+
+    to_stdout = output is None or str(output) == "-"
+    if output and not to_stdout:
+        check_output(output, [model_file, *expanded(files)])
+        if output.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
+            raise InputError(f"Predictions are written as CSV or Parquet, not as {output.suffix}.")
+    model = Model.read(model_file)
+    with model.inputs.open(files, reading, label, need_label=False) as source:
+        frames = predictions.prediction_frames(
+            model,
+            source,
+            scores=scores,
+            probabilities=probabilities,
+            show_progress=False if to_stdout and sys.stdout.isatty() else None,
+        )
+        if output is None or to_stdout:
+            predictions.write_csv(frames, sys.stdout.buffer, for_terminal=sys.stdout.isatty())
+            return
+        is_parquet = output.suffix.lower() == ".parquet"
+        with replacing(output) as draft, draft.open("wb") as file:
+            (predictions.write_parquet if is_parquet else predictions.write_csv)(frames, file)

@@ -1,0 +1,111 @@
+"""`rosenblatt train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
+from rosenblatt.cli.options import Label, with_reading_options
+from rosenblatt.cli.printing import print_json, print_training
+from rosenblatt.errors import InputError
+from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.safe_output import check_output
+
+
+def _learning(flag: str, text: str, **settings: Any) -> Any:
+    return Option(flag, help=text, rich_help_panel="Learning", **settings)
+
+
+def _columns(flag: str, text: str, **settings: Any) -> Any:
+    panel = "Columns (inferred unless given; repeat an option for several columns)"
+    return Option(flag, help=text, rich_help_panel=panel, **settings)
+
+
+Columns = list[str] | None
+
+
+@with_reading_options
+def train(
+    files: DataFiles,
+    label: Label = None,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="A labelled file to measure the model on.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="MODEL", help="Where to save the model.")
+    ] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="MODEL", help="A model to continue training.")
+    ] = None,
+    as_json: AsJson = False,
+    epochs: Annotated[
+        int | None,
+        _learning("--epochs", "Passes over the rows, unless one is clean sooner.", min=1),
+    ] = None,
+    margin: Annotated[
+        float | None, _learning("--margin", "The margin, in mean squared row lengths.", min=0)
+    ] = None,
+    seed: Annotated[int, _learning("--seed", "Fixes the order of the rows.", min=0)] = 0,
+    holdout: Annotated[
+        bool, _learning("--holdout/--no-holdout", "Measure and calibrate on held-out rows.")
+    ] = True,
+    numeric: Annotated[Columns, _columns("--numeric", "Numbers.", metavar="COLUMN")] = None,
+    categorical: Annotated[
+        Columns, _columns("--categorical", "Categories.", metavar="COLUMN")
+    ] = None,
+    text: Annotated[Columns, _columns("--text", "Free text.", metavar="COLUMN")] = None,
+    ignore: Annotated[Columns, _columns("--ignore", "To leave out.", metavar="COLUMN")] = None,
+    day_first: Annotated[
+        bool | None, _columns("--day-first/--month-first", "How to read a date like 01/02/2024.")
+    ] = None,
+    ngrams: Annotated[int, _columns("--ngrams", "The most words in an n-gram.", min=1, max=5)] = 2,
+    max_features: Annotated[
+        int | None, _columns("--max-features", "Keep only this many, the commonest.", min=1)
+    ] = None,
+    exact_labels: Annotated[
+        bool, _columns("--exact-labels", "Take every spelling of a label as its own class.")
+    ] = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train a classifier on labelled files, and report its accuracy."""
+    from rosenblatt.pipeline import training
+
+    if output:
+        check_output(output, expanded([*files, *filter(None, [test])]))
+    if test == "-" and "-" in files:
+        raise InputError("Standard input can't be both the training file and the test file.")
+    if test and test != "-":
+        for path in expanded([test]):
+            Path(path).stat()  # Better to hear of a mistyped name now than after training.
+    model = training.train(
+        files,
+        label,
+        resume=resume,
+        reading=reading,
+        epochs=epochs,
+        margin=margin,
+        seed=seed,
+        holdout=holdout,
+        numeric=numeric,
+        categorical=categorical,
+        text=text,
+        ignore=ignore,
+        day_first=day_first,
+        ngrams=ngrams,
+        max_features=max_features,
+        exact_labels=exact_labels,
+    )
+    report = dict(model.report)
+    if output:  # Before testing, so that a bad test file doesn't cost the training.
+        model.save(output)
+        report["model"] = str(output)
+    if test:
+        try:
+            result = model.evaluate(test, reading=reading)
+        except InputError as error:
+            saved = f" The model was still saved to {output}." if output else ""
+            raise InputError(f"{error}{saved}") from error
+        report |= {"test_rows": result.rows, "test_accuracy": result.accuracy}
+    (print_json if as_json else print_training)(report)

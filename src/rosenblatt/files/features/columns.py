@@ -1,0 +1,138 @@
+"""Deciding what each column holds, from the first rows of the training data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.dates import could_be_dates, parse_days, without_markers
+from rosenblatt.files.features.rows import Entries
+
+Role = Literal["number", "date", "category", "text", "identifier"]
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|no\.?|nr\.?|#|row[\W_]?(id|n[a-z]*)?"
+    r"|unnamed: 0|编号|序号)$)|[a-z]I[dD]$"
+)
+_SERIAL_NAME = re.compile(r"(?i)[\W_](number|no\.?|code|key)$")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_DENSEST_WIDTH = 4096
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    # Numbers are kept as (x - origin) / unit, so that float32 holds timestamps and tiny values.
+    origin: float = 0.0
+    unit: float = 1.0
+    day_first: bool = False
+
+
+def table_columns(
+    sample: pl.DataFrame, forced: Mapping[str, Role], day_first: bool | None
+) -> list[Column]:
+    """Give each column of `sample` a role. Those named in `forced` have theirs already."""
+    roles = {
+        values.name: forced.get(values.name) or _guess_role(values, is_first=position == 0)
+        for position, values in enumerate(sample)
+    }
+    if set(roles.values()) == {"identifier"}:  # With nothing else to go on, they are the features.
+        roles = {name: "number" if sample[name].dtype.is_numeric() else "text" for name in roles}
+    return [_describe(values, roles[values.name], day_first) for values in sample]
+
+
+def libsvm_columns(sample: Entries) -> list[Column]:
+    """A LIBSVM file that is mostly non-zeros is a table, and is standardised like one."""
+    if not len(sample.ids):
+        return []
+    first, last = int(sample.ids.min()), int(sample.ids.max())
+    width, rows = last - first + 1, len(sample.indptr) - 1
+    if width > _DENSEST_WIDTH or len(sample.ids) < rows * width / 2:
+        return []
+    peaks = np.zeros(last + 1, np.float32)
+    np.maximum.at(peaks, sample.ids, np.abs(sample.values))
+    return [Column(str(i), "number", unit=float(peaks[i]) or 1.0) for i in range(first, last + 1)]
+
+
+def _guess_role(values: pl.Series, *, is_first: bool) -> Role:
+    present = values.drop_nulls()
+    if values.dtype.is_numeric():
+        return _role_of_numbers(present, is_first=is_first)
+    if present.is_empty():
+        return "category"
+    if could_be_dates(present) and min(_unread(present, True), _unread(present, False)) <= 0.05:
+        return "date"
+    distinct = present.unique(maintain_order=True)
+    share = len(distinct) / len(present)
+    if share >= 0.9 and _ID_NAME.search(values.name):
+        return "identifier"
+    words = _mean_words(distinct.head(500))
+    if words >= 5 or (words >= 3 and len(distinct) > 100) or (words >= 1.6 and share > 0.5):
+        return "text"
+    return "identifier" if share >= 0.95 and len(present) >= 20 else "category"
+
+
+def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
+    numbers = values.to_numpy()
+    if len(numbers) < 2 or numbers[0] % 1 or (numbers != np.rint(numbers)).any():
+        return "number"
+    rows, distinct = len(numbers), values.n_unique()
+    if _ID_NAME.search(values.name):
+        if distinct >= 0.9 * rows:
+            return "identifier"
+        return "category" if values.name.lower().endswith("id") else "number"
+    if distinct >= 0.9 * rows and rows >= 20 and _SERIAL_NAME.search(values.name):
+        return "identifier"
+    if distinct < rows:
+        return "number"
+    span = float(numbers.max()) - float(numbers.min()) + 1
+    counts_rows = span == rows and rows >= (20 if is_first else 100)
+    counts_with_gaps = is_first and rows >= 50 and span <= 10 * rows and values.is_sorted()
+    return "identifier" if counts_rows or counts_with_gaps else "number"
+
+
+def _mean_words(texts: pl.Series) -> float:
+    """Two characters of an unspaced script count as a word, and so do a URL's parts."""
+    spaced = texts.str.count_matches(r"\S+").to_numpy()
+    unspaced = texts.str.count_matches(_UNSPACED).to_numpy() / 2
+    parts = texts.str.count_matches(r"\b\p{L}{3,}\b").to_numpy()
+    return float(np.maximum.reduce([spaced, unspaced, parts * (parts > 3)]).mean())
+
+
+def _unread(values: pl.Series, day_first: bool) -> float:
+    """The share of the values that aren't dates in this order."""
+    present = without_markers(values).drop_nulls()
+    return parse_days(present, day_first).null_count() / max(1, len(present))
+
+
+def _describe(values: pl.Series, role: Role, day_first: bool | None) -> Column:
+    if role not in ("number", "date"):
+        return Column(values.name, role)
+    if role == "date":
+        day_first = _settle_order(values) if day_first is None else day_first
+        values = parse_days(values, day_first)
+    low, high = values.min(), values.max()
+    if not isinstance(low, float) or not isinstance(high, float):
+        low = high = 0.0
+    unit = max(high / 2 - low / 2 or abs(low) or 1.0, 1e-300)
+    return Column(values.name, role, low / 2 + high / 2, unit, role == "date" and bool(day_first))
+
+
+def _settle_order(values: pl.Series) -> bool:
+    by_day, by_month = parse_days(values, True), parse_days(values, False)
+    if by_day.null_count() != by_month.null_count():
+        return by_day.null_count() < by_month.null_count()
+    differing = values.filter(by_day != by_month)
+    if len(differing) and not re.match(
+        r"\d+\.", differing[0]
+    ):  # 1.2.2024 always has the day first.
+        raise InputError(
+            f"In column {values.name!r}, {differing[0]!r} could have the day or the month first. "
+            "Say which with --day-first or --month-first."
+        )
+    return bool(len(differing))

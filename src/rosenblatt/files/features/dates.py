@@ -1,0 +1,72 @@
+"""Reading dates and times of day, in their usual spellings, as days since 1970."""
+
+import polars as pl
+
+_CLOCK = (
+    r"(?i)^(?<day>.*?)(?:(?:^|T|,?\s+)(?<hour>\d{1,2}):(?<minute>\d\d)"
+    r"(?::(?<second>\d\d(?:\.\d+)?))?\s*(?<half>[ap]m)?\s*(?:Z|UTC|GMT)?"
+    r"(?:(?<zone_hour>[+-]\d\d):?(?<zone_minute>\d\d)?)?)?$"
+)
+# Each is the shape that a text must have once its separators are dashes, and its format.
+_SPELLINGS = [
+    (r"^\d{4}-\d\d?-\d\d?$", "%Y-%m-%d"),
+    (r"^\d\d?-[a-z]+-\d{4}$", "%d-%B-%Y"),
+    (r"^\d\d?-[a-z]+-\d\d$", "%d-%B-%y"),
+    (r"^[a-z]+-\d\d?-\d{4}$", "%B-%d-%Y"),
+]
+_EITHER_WAY = [(r"^\d\d?-\d\d?-\d{4}$", "{}-%Y"), (r"^\d\d?-\d\d?-\d\d$", "{}-%y")]
+_COULD_BE_A_DATE = r"\d[-/.:年 ]\d|\d[- ]\p{L}{3}|\p{L}{3}\.? \d"
+_VERSION_NUMBER = r"^\d\d?\.\d\d?\.\d$|^\d\.\d\d?\.\d\d$|^\d\d\.\d\.\d\d$"
+_LONGEST = 48
+_MISSING = r"(?i)^(\?|-+|na|n/a|#n/a|nan|nat|null|none|0000-00-00.*)$"
+
+
+def without_markers(values: pl.Series) -> pl.Series:
+    """Null in place of the usual ways of writing that there is no date."""
+    return values.set(values.str.contains(_MISSING).fill_null(False), None)
+
+
+def could_be_dates(values: pl.Series) -> bool:
+    """A quick look, which spares most columns the full parse."""
+    start = without_markers(values.head(2000)).drop_nulls()
+    alike = start.str.contains(_COULD_BE_A_DATE) & (start.str.len_bytes() <= _LONGEST)
+    return alike.sum() > len(start) / 2
+
+
+def parse_days(values: pl.Series, day_first: bool) -> pl.Series:
+    """Days since 1970 as Float64, or null. A lone time of day is a fraction of one day."""
+    distinct = values.unique().drop_nulls()
+    parts = distinct.str.extract_groups(_CLOCK).struct.unnest()
+    day = pl.col("day")
+    dashed = (
+        day.str.to_lowercase()
+        .str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", "")
+        .str.replace(r"(\d)(st|nd|rd|th)\b", "${1}")
+        .str.replace_all(r"[-/., 年月日]+", "-")
+        .str.strip_chars_end("-")
+        .str.replace(r"^(\d{4}-\d\d?)$", "${1}-1")
+        .str.replace(r"^([a-z]+-\d{4})$", "1-${1}")
+    )
+    parts = parts.with_columns(dashed=pl.when(~day.str.contains(_VERSION_NUMBER)).then(dashed))
+    order = "%d-%m" if day_first else "%m-%d"
+    spellings = _SPELLINGS + [(shape, form.format(order)) for shape, form in _EITHER_WAY]
+    text = pl.col("dashed")
+    dates = [
+        pl.when(text.str.contains(shape)).then(text).str.to_date(form, strict=False).to_physical()
+        for shape, form in spellings
+    ]
+    days = pl.coalesce(*dates, pl.when(day == "").then(0)) + _seconds() / 86_400
+    return values.replace_strict(
+        distinct, parts.select(days).to_series(), default=None, return_dtype=pl.Float64
+    )
+
+
+def _seconds() -> pl.Expr:
+    hour, minute, second, zone_hour, zone_minute = (
+        pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    half = pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "pm") * 12)
+    zone = zone_hour * 60 + zone_minute * zone_hour.sign()
+    return (hour * 60 + minute - zone) * 60 + second

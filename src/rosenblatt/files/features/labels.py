@@ -1,0 +1,237 @@
+"""From labels as people write them to classes."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.spelling import as_number, meaning
+from rosenblatt.files.reading.batches import listed, shown
+
+MAX_CLASSES = 10_000
+MAX_LABEL_SPELLINGS = 200_000
+NO_LABEL, UNKNOWN = -1, -2
+
+_MARKERS = {"na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_ALPHABET = 5
+
+
+class LabelTally:
+    """Numbers each spelling of a label as it first appears, and counts it. "" is no label."""
+
+    def __init__(self) -> None:
+        self.codes: dict[str, int] = {}
+        self.counts = np.zeros(0, np.int64)
+        self.places: dict[str, str] = {}
+
+    def add(self, batch: Any) -> np.ndarray:
+        """Count a batch's labels, and return their codes."""
+        labels = batch.labels.fill_null("")
+        firsts = labels.arg_unique()
+        distinct = labels.gather(firsts)
+        for spelling, row in zip(distinct.to_list(), firsts.to_list(), strict=True):
+            if spelling not in self.codes:
+                self.codes[spelling], self.places[spelling] = len(self.codes), batch.place(row)
+        if len(self.codes) > MAX_LABEL_SPELLINGS:
+            raise InputError(
+                f"{batch.file} has more than {MAX_LABEL_SPELLINGS:,} different labels, which is the "
+                "limit. Is --label the right column?"
+            )
+        known = [self.codes[spelling] for spelling in distinct.to_list()]
+        codes = labels.replace_strict(distinct, known, return_dtype=pl.Int32).to_numpy()
+        self._count(np.bincount(codes))
+        return codes
+
+    def merge(self, other: "LabelTally") -> None:
+        codes = [self.codes.setdefault(spelling, len(self.codes)) for spelling in other.codes]
+        self.places = other.places | self.places
+        self._count(np.bincount(codes, other.counts).astype(np.int64) if codes else other.counts)
+
+    def _count(self, counts: np.ndarray) -> None:
+        self.counts = np.pad(self.counts, (0, len(self.codes) - len(self.counts)))
+        self.counts[: len(counts)] += counts
+
+    def by_spelling(self) -> dict[str, int]:
+        return dict(zip(self.codes, self.counts.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The sorted labels of a model. With `multilabel`, a row has any number of them."""
+
+    labels: np.ndarray
+    multilabel: bool = False
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @classmethod
+    def found_in(
+        cls, tally: LabelTally, *, libsvm: bool, exact: bool, earlier: "Classes | None" = None
+    ) -> "Classes":
+        """The classes that the tally's labels name, together with any `earlier` ones."""
+        counts = tally.by_spelling()
+        multilabel = libsvm and any("," in spelling for spelling in counts)
+        if earlier is not None:
+            if multilabel and not earlier.multilabel:
+                raise InputError("These rows have several labels each, but the model gives one.")
+            multilabel = earlier.multilabel
+        if multilabel:
+            counts = {label: 1 for spelling in counts for label in _split(spelling)}
+        if earlier is None:
+            names = _merge_spellings(_without_missing(counts), exact)
+        else:
+            new = {
+                spelling: count
+                for spelling, count in counts.items()
+                if earlier.find(spelling) == UNKNOWN
+                or (exact and spelling not in earlier.names and earlier.find(spelling) >= 0)
+            }
+            if not new:
+                return earlier
+            names = earlier.names + _merge_spellings(new, exact)
+        if len(names) > MAX_CLASSES:
+            raise InputError(f"There are {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
+        return cls(_typed_and_sorted(names), multilabel)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [
+            label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+            for label in self.labels.tolist()
+        ]
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+        keys = [_key(name) for name in self.names]
+        loose = {key: at for at, key in enumerate(keys)}
+        for at, key in enumerate(keys):
+            if loose.get(key, at) != at:
+                loose[key] = UNKNOWN
+        return {name: at for at, name in enumerate(self.names)}, loose
+
+    @cached_property
+    def _are_numbers(self) -> bool:
+        return self.labels.dtype.kind in "biuf"
+
+    def find(self, spelling: str) -> int:
+        """The position of the class that a spelling means, or NO_LABEL, or UNKNOWN."""
+        exact, loose = self._positions
+        if (found := exact.get(spelling, loose.get(_key(spelling)))) is not None:
+            return found
+        return NO_LABEL if _is_missing(spelling, self._are_numbers) else UNKNOWN
+
+    def targets(self, spellings: Iterable[str]) -> np.ndarray:
+        """What the engine learns for each spelling: a class position, or a row of Booleans."""
+        if not self.multilabel:
+            return np.array([self.find(spelling) for spelling in spellings], np.int32)
+        found = [[self.find(label) for label in _split(spelling)] for spelling in spellings]
+        table = np.zeros((len(found), len(self)), bool)
+        for row, positions in zip(table, found, strict=True):
+            row[[position for position in positions if position >= 0]] = True
+        return table
+
+    def unknown(self, tally: LabelTally) -> dict[str, int]:
+        """The rows of each label in the tally that isn't one of these classes."""
+        strangers: dict[str, int] = defaultdict(int)
+        for spelling, count in tally.by_spelling().items():
+            for label in _split(spelling) if self.multilabel else [spelling]:
+                if self.find(label) == UNKNOWN:
+                    strangers[label] += count
+        return strangers
+
+    def warn_of_unlabelled(self, tally: LabelTally) -> None:
+        counts = tally.by_spelling()
+        blank = [] if self.multilabel else [s for s in counts if self.find(s) == NO_LABEL]
+        if total := sum(counts[spelling] for spelling in blank):
+            warnings.warn(
+                f"{total:,} row{'s have' if total > 1 else ' has'} no label and "
+                f"{'are' if total > 1 else 'is'} left out, starting at {tally.places[blank[0]]}.",
+                stacklevel=1,
+            )
+
+
+def _split(spelling: str) -> list[str]:
+    return [label for label in spelling.split(",") if label]
+
+
+def _key(spelling: str, *, fold_letters: bool = True) -> str:
+    return meaning(spelling.rstrip(".") or spelling, fold_letters=fold_letters)
+
+
+def _is_missing(spelling: str, among_numbers: bool) -> bool:
+    """Among words, "NA" may be North America."""
+    return spelling in ("", "?") or (among_numbers and spelling.casefold() in _MARKERS)
+
+
+def _without_missing(counts: dict[str, int]) -> dict[str, int]:
+    others = [spelling for spelling in counts if not _is_missing(spelling, True)]
+    numeric = len(others) > 1 and all(as_number(spelling) is not None for spelling in others)
+    return {s: count for s, count in counts.items() if not _is_missing(s, numeric)}
+
+
+def _merge_spellings(counts: dict[str, int], exact: bool) -> list[str]:
+    """The commonest spelling of each class."""
+    if exact:
+        return list(counts)
+    cased = [s for s in counts if len(s) == 1 and s.islower() and s.upper() in counts]
+    if is_alphabet := len(cased) >= _ALPHABET:
+        warnings.warn("Upper- and lower-case letters are taken as different classes.", stacklevel=1)
+    groups = defaultdict(list)
+    for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
+        groups[_key(spelling, fold_letters=not is_alphabet)].append(spelling)
+    if merged := [" = ".join(map(shown, group)) for group in groups.values() if len(group) > 1]:
+        warnings.warn(
+            f"Labels that differ only in spelling are taken as one class: {'; '.join(merged[:8])}"
+            f"{'; and more' * (len(merged) > 8)}. --exact-labels keeps them apart.",
+            stacklevel=1,
+        )
+    return [group[0] for group in groups.values()]
+
+
+def _typed_and_sorted(names: list[str]) -> np.ndarray:
+    numbers = [number for name in names if (number := as_number(name)) is not None]
+    if len(numbers) == len(names):
+        whole = all(number == int(number) and abs(number) < 2**63 for number in numbers)
+        labels = np.unique([int(number) if whole else float(number) for number in numbers])
+        # Unless that would join labels kept apart, or round a long one.
+        if sorted(_key(str(label)) for label in labels.tolist()) == sorted(map(_key, names)):
+            return labels
+    if set(names) <= {"true", "false"}:
+        return np.array(sorted(name == "true" for name in names), bool)
+    return np.array(sorted(names), object)
+
+
+def check_looks_like_classes(labels: pl.Series, name: str, others: pl.DataFrame) -> None:
+    """Refuse a label column of measurements or identifiers, and suggest better ones."""
+    counts = labels.drop_nulls().unique_counts()
+    rows, distinct, singles = int(counts.sum()), len(counts), int((counts == 1).sum())
+    numbers = labels.unique().drop_nulls().cast(pl.Float64, strict=False)
+    is_numeric = numbers.null_count() <= len(numbers) // 10
+    is_fractional = is_numeric and bool((numbers.drop_nans() % 1 != 0).any())
+    mostly_distinct = distinct > rows / 2
+    if is_fractional and (distinct > 20 or (mostly_distinct and distinct > 3)):
+        seems = "continuous"
+    elif mostly_distinct and singles > distinct / 2 and distinct > 12:
+        seems = "continuous, or like an identifier" if is_numeric else "like text or an identifier"
+    elif is_numeric and distinct > 100 and singles > distinct / 4:
+        seems = "continuous"
+    else:
+        return
+    sizes = {column.name: column.drop_nulls().n_unique() for column in others}
+    likelier = sorted(
+        (n for n in sizes if 2 <= sizes[n] <= min(100, rows / 2)), key=sizes.__getitem__
+    )
+    choices = ", ".join(f"{shown(n)} ({sizes[n]} values)" for n in likelier[:8])
+    advice = f"Likelier columns for --label: {choices}. " if likelier else ""
+    raise InputError(
+        f"The label column {shown(name)} looks {seems}: it has {distinct:,} different values in "
+        f"{rows:,} rows, such as {listed(labels.drop_nulls().unique(maintain_order=True)[:3])}, "
+        f"but a classifier needs classes. {advice}If these are classes, add --exact-labels."
+    )

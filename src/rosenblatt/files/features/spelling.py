@@ -1,0 +1,25 @@
+"""When two spellings of a label or category mean the same thing."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+# Not "007", which is a code, and not an exponent so long that writing it out would take a while.
+_NUMBER = re.compile(
+    r"[+-]?((0|[1-9][0-9]{0,19})(\.[0-9]{0,25})?|\.[0-9]{1,25})([eE][+-]?[0-9]{1,2})?"
+)
+
+
+def as_number(text: str) -> Decimal | None:
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
+
+
+def meaning(text: str, *, fold_letters: bool) -> str:
+    """One spelling for "1", "+1" and "1.0", and one for "Spam" and " spam".
+
+    A single letter keeps its case unless `fold_letters` is set, since "k" and "K" are often codes.
+    """
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if (number := as_number(text)) is not None:
+        return format(number.normalize(), "f") if number else "0"
+    return text.casefold() if fold_letters or len(text) > 1 else text

@@ -1,0 +1,51 @@
+"""What scaling needs to know about the training rows, in a form that adds up across files."""
+
+import numpy as np
+
+from rosenblatt.files.features.encoder import Encoder
+from rosenblatt.files.features.rows import Rows
+from rosenblatt.kernels.features import add_entries, add_moments
+
+
+class Statistics:
+    def __init__(self, encoder: Encoder) -> None:
+        self.rows = 0
+        self.moments = np.zeros((3, len(encoder.numbers)))  # Counts, sums and sums of squares.
+        self.counts = np.zeros(0, np.uint32)  # The rows that hold each id.
+        self.peaks = np.zeros(0, np.float32)  # Each LIBSVM feature's largest magnitude.
+        self._has_peaks = encoder.libsvm
+
+    def add(self, rows: Rows) -> None:
+        self.rows += len(rows)
+        if rows.numbers.size:
+            add_moments(rows.numbers, self.moments)
+        _, ids, values = rows.entries
+        if len(ids):
+            self._reach(int(ids.max()))
+            add_entries(ids, values, self.counts, self.peaks)
+
+    def merge(self, other: "Statistics", text_end: int, category_ids: np.ndarray) -> None:
+        """Add the statistics of other rows, whose categories have `category_ids` here."""
+        self.rows += other.rows
+        self.moments += other.moments
+        theirs = np.flatnonzero(other.counts)
+        ours = theirs.copy()
+        if not self._has_peaks:
+            ours[theirs >= text_end] = category_ids[theirs[theirs >= text_end] - text_end]
+        self._reach(int(ours.max(initial=0)))
+        self.counts[ours] += other.counts[theirs]
+        if self._has_peaks:
+            self.peaks[ours] = np.maximum(self.peaks[ours], other.peaks[theirs])
+
+    def _reach(self, id_: int) -> None:
+        if id_ >= len(self.counts):
+            size = id_ + 1 + id_ // 16
+            self.counts = _grown(self.counts, size)
+            if self._has_peaks:
+                self.peaks = _grown(self.peaks, size)
+
+
+def _grown(array: np.ndarray, size: int) -> np.ndarray:
+    grown = np.zeros(size, array.dtype)
+    grown[: len(array)] = array
+    return grown

@@ -1,0 +1,62 @@
+"""Turning scores into probabilities, by a softmax whose sharpness is fitted on held-out rows.
+
+The likeliest class is always the predicted one. A yes-or-no unit has one sharpness for each
+answer, since it is usually surer of the commoner one.
+"""
+
+import numpy as np
+
+_STEPS = 40
+
+
+def fit_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """An array of shape (1, 1) for competing classes, and (2, units) for yes-or-no units."""
+    scores = scores.astype(np.float64)
+    if targets.ndim == 1 and scores.shape[1] > 1:
+        return np.array([[_best_sharpness(scores, targets)]])
+    sharpness = np.empty((2, scores.shape[1]))
+    for unit, truth in enumerate(targets.reshape(len(scores), -1).T.astype(int)):
+        pairs = np.column_stack([np.zeros(len(scores)), scores[:, unit]])
+        for answer in (0, 1):
+            rows = (pairs[:, 1] > 0) == answer
+            rows |= rows.sum() < 30  # Too few to stand alone.
+            sharpness[answer, unit] = _best_sharpness(pairs[rows], truth[rows])
+    return sharpness
+
+
+def probabilities(scores: np.ndarray, sharpness: np.ndarray, multilabel: bool) -> np.ndarray:
+    """A column for each class."""
+    scores = scores.astype(np.float64)
+    if len(sharpness) == 1:
+        return _softmax(scores * sharpness)
+    odds = scores * np.where(scores > 0, sharpness[1], sharpness[0])
+    yes = np.exp(-np.logaddexp(0, -odds))
+    return yes if multilabel else np.column_stack([np.exp(-np.logaddexp(0, odds)), yes])
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _best_sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
+    """The log loss is convex in the sharpness: find the zero of its slope by guarded Newton steps."""
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    spread = float(np.abs(scores).mean())
+    if not spread:
+        return 1.0
+    scores /= spread
+    # As in Platt scaling, n rows without an error support odds of about n to 1, not certainty.
+    wanted = scores[np.arange(len(scores)), targets].sum() / (len(scores) + 2)
+    low, high, sharpness = 1e-6, 1e4, 1.0
+    for _ in range(_STEPS):
+        weighted = _softmax(scores * sharpness) * scores
+        expected = weighted.sum(axis=1)
+        slope = expected.mean() - wanted
+        curvature = ((weighted * scores).sum(axis=1) - expected**2).mean()
+        low, high = (low, sharpness) if slope > 0 else (sharpness, high)
+        step = slope / max(curvature, 1e-300)
+        if abs(step) < 1e-4 * sharpness:
+            break
+        sharpness = sharpness - step if low < sharpness - step < high else (low * high) ** 0.5
+    return float(sharpness / spread)

@@ -1,0 +1,46 @@
+"""Making, training and restoring the engine's learners."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.fitting import Report, fit_rows
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.rows import is_sparse
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.files.features.labels import Classes
+from rosenblatt.pipeline.settings import Settings
+
+
+def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
+    """An untrained learner, whose margin suits rows like those in `sample`."""
+    values = sample.data if is_sparse(sample) else sample.ravel()
+    mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
+    rule = settings.rule(mean_square)
+    return Learner(rule, len(classes), sample.shape[1], np.float32, classes.multilabel)
+
+
+def grown_learner(learner: Learner, old: Classes, new: Classes, width: int) -> Learner:
+    """A copy with room for new classes and columns."""
+    learner = learner.copy()
+    learner.widen(width)
+    if new is not old:
+        learner.add_classes(len(new), [new.find(name) for name in old.names])
+    return learner
+
+
+def fit_in_memory(
+    settings: Settings,
+    classes: Classes,
+    X: Any,
+    targets: np.ndarray,
+    start: Learner | None,
+    report: Report | None,
+) -> tuple[Any, Outcome]:
+    """Train `start`, or else a new learner, on all of X."""
+    learner = start or new_learner(settings, classes, X)
+    return learner, fit_rows(learner, X, targets, settings.schedule(), report=report)
+
+
+def restore_learner(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    return Learner.restore(header, arrays)

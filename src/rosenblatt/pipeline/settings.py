@@ -1,0 +1,55 @@
+"""The choices that training from a file takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rosenblatt.engine.settings import Rule, Schedule, checked_count, checked_number
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.scaling import MAX_NGRAMS
+
+_MOST_EPOCHS = 50
+# The weights, their running sums and a saved copy of each then take about half a gigabyte.
+_MOST_WEIGHTS = 1 << 25
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See `train`. Columns are given by name, or by position from 1."""
+
+    epochs: int | None = None
+    margin: float | None = None
+    seed: int = 0
+    holdout: bool = True
+    numeric: Sequence[str | int] = ()
+    categorical: Sequence[str | int] = ()
+    text: Sequence[str | int] = ()
+    ignore: Sequence[str | int] = ()
+    day_first: bool | None = None
+    ngrams: int = 2
+    max_features: int | None = None
+    exact_labels: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("numeric", "categorical", "text", "ignore"):
+            given = getattr(self, name) or ()
+            vars(self)[name] = (given,) if isinstance(given, str | int) else tuple(given)
+        for name in ("epochs", "max_features"):
+            if getattr(self, name) is not None:
+                checked_count(name, getattr(self, name))
+        if self.margin is not None:
+            checked_number("margin", self.margin, 0, 1e6)
+        checked_count("seed", self.seed, 0)
+        if checked_count("ngrams", self.ngrams) > MAX_NGRAMS:
+            raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")
+
+    def rule(self, mean_square: float) -> Rule:
+        """The update rule, for rows whose squared length is `mean_square` on average."""
+        return Rule(margin=(1.0 if self.margin is None else self.margin) * (mean_square + 1))
+
+    def schedule(self) -> Schedule:
+        if self.epochs is None:
+            return Schedule(max_iter=_MOST_EPOCHS, seed=self.seed)
+        return Schedule(max_iter=self.epochs, tol=None, seed=self.seed)
+
+    def most_features(self, classes: int) -> int:
+        return self.max_features or _MOST_WEIGHTS // (classes if classes > 2 else 1)

@@ -1,0 +1,179 @@
+"""Training a model from files or a frame."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.fitting import Report
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.encoder import Encoder
+from rosenblatt.files.features.labels import Classes
+from rosenblatt.files.features.rows import Rows
+from rosenblatt.files.reading import Layout, ReadOptions, Source, open_data
+from rosenblatt.files.reading.batches import shown
+from rosenblatt.files.row_store import RowStore
+from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows, fit_stored_rows
+from rosenblatt.pipeline.inputs import Label, LearnedInputs, pass_on_notes
+from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.settings import Settings
+from rosenblatt.pipeline.survey import Survey, plan_encoder
+from rosenblatt.pipeline.weights import with_ngram_names
+from rosenblatt.progress import progress_bar
+
+IN_MEMORY_BYTES = 24 << 20
+"""Parsed rows beyond this size go to temporary files."""
+
+
+def train(
+    data: Any,
+    label: Label = None,
+    *,
+    resume: Model | str | os.PathLike[str] | None = None,
+    reading: ReadOptions | None = None,
+    **choices: Any,
+) -> Model:
+    """Train an averaged perceptron with a margin on a labelled table or LIBSVM file.
+
+    Parameters
+    ----------
+    data
+        A path, a list of paths, a pandas or Polars frame, or a dictionary of columns.
+    label
+        The label column's name, or its position from 1. The default is the last.
+    resume
+        A model, or its file, to continue from. It is left as it was.
+    reading
+        A `ReadOptions`, to override what is inferred about the files.
+    **choices
+        The options of `rosenblatt train`: `epochs`, `margin`, `seed`, `holdout`, `numeric`,
+        `categorical`, `text`, `ignore`, `day_first`, `ngrams`, `max_features`, `exact_labels`.
+
+    Examples
+    --------
+    >>> sizes = {"size": [1, 2, 8, 9], "kind": ["small", "small", "large", "large"]}
+    >>> train(sizes).predict({"size": [0, 10]}).tolist()
+    ['small', 'large']
+    """
+    settings = Settings(**choices)
+    earlier = resume if resume is None or isinstance(resume, Model) else Model.read(resume)
+    with ExitStack() as cleanup:
+        source = cleanup.enter_context(open_for_training(data, label, reading, settings, earlier))
+        with progress_bar("Reading", 1) as report:
+            survey, rows = source.scan(
+                lambda batches: _read(source, batches, settings, earlier, cleanup, report)
+            )
+        if earlier is None:
+            pass_on_notes(source)
+        job = Job(survey, find_classes(survey, source, settings, earlier), settings)
+        with progress_bar("Training", settings.epochs) as report:
+            job = replace(job, start=earlier.start() if earlier else None, report=report)
+            fit = fit_held_rows(job, rows) if isinstance(rows, Rows) else fit_stored_rows(job, rows)
+    return finished_model(job, fit, source, earlier)
+
+
+def open_for_training(
+    data: Any, label: Label, reading: ReadOptions | None, settings: Settings, earlier: Model | None
+) -> Any:
+    """A context manager that gives the `Source`."""
+    if earlier is None:
+        as_text = (*settings.categorical, *settings.text)
+        choices = {"as_text": as_text, "as_number": settings.numeric, "ignore": settings.ignore}
+        return open_data(data, reading, label, **choices)
+    kept = ("numeric", "categorical", "text", "ignore", "day_first", "ngrams", "margin")
+    if given := [name for name in kept if getattr(settings, name) != getattr(Settings, name)]:
+        raise InputError(f"A resumed model keeps its features and margin: drop --{given[0]}.")
+    return earlier.learned_inputs.open(data, reading, label, need_label=True)
+
+
+def _read(
+    source: Source,
+    batches: Iterator[Any],
+    settings: Settings,
+    earlier: Model | None,
+    cleanup: ExitStack,
+    report: Report,
+) -> tuple[Survey, Rows | RowStore]:
+    if earlier is None:
+        encoder, batches = plan_encoder(source, batches, settings)
+    else:
+        encoder = deepcopy(earlier.start().features.encoder)
+    survey, held, size, store = Survey(encoder), [], 0, None
+    for batch in batches:
+        held.append(survey.add(batch))
+        size += held[-1].nbytes
+        if size > IN_MEMORY_BYTES:
+            store = cleanup.enter_context(RowStore()) if store is None else store
+            while held:
+                store.append(held.pop(0))
+        report(batch.progress, f"{survey.statistics.rows:,} rows")
+    return survey, Rows.joined(held) if store is None else store
+
+
+def find_classes(
+    survey: Survey, source: Source, settings: Settings, earlier: Model | None
+) -> Classes:
+    classes = Classes.found_in(
+        survey.tally,
+        libsvm=source.layout.sparse,
+        exact=settings.exact_labels,
+        earlier=earlier.classes if earlier else None,
+    )
+    if not (classes.multilabel or (classes.targets(survey.tally.codes) >= 0).any()):
+        raise InputError(f"No row of {source.name} has a label.")
+    if len(classes) < 2:
+        raise InputError(
+            f"Every row of {source.name} has the label {shown(classes.names[0])}, but a classifier "
+            "needs two classes or more. Is --label the right column?"
+        )
+    classes.warn_of_unlabelled(survey.tally)
+    return classes
+
+
+def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) -> Model:
+    layout = earlier.learned_inputs.layout if earlier else source.layout
+    features = with_ngram_names(fit.features, fit.learner.model(), job.survey)
+    sharpness = fit.sharpness
+    # A resumed model may have met the held-out rows before, and would seem too sure of them.
+    if earlier and earlier.sharpness is not None and job.classes is earlier.classes:
+        sharpness = earlier.sharpness
+    report = {
+        "rows": job.survey.statistics.rows,
+        "format": source.description,
+        "label": layout.label,
+        "classes": job.classes.labels.tolist(),
+        "multilabel": job.classes.multilabel,
+        "columns": _describe_columns(layout, job.survey),
+        "features": features.width,
+        "resumed": earlier is not None,
+        "epochs": len(fit.outcome.mistakes),
+        "stop_reason": fit.outcome.stop_reason,
+        "accuracy": fit.measure.accuracy,
+        "baseline": fit.measure.baseline,
+        "measured_on": fit.measure.method,
+        "measured_rows": fit.measure.rows,
+    }
+    return Model(LearnedInputs(layout, features), job.classes, fit.learner, sharpness, report)
+
+
+def _describe_columns(layout: Layout, survey: Survey) -> list[dict[str, Any]]:
+    encoder: Encoder = survey.encoder
+    described: dict[str, dict[str, Any]] = {
+        name: {"name": name, "role": "label" if name == layout.label else "ignored"}
+        for name in layout.names
+    }
+    if layout.sparse:
+        return []
+    for column in encoder.columns:
+        described[column.name]["role"] = column.role
+    missing = survey.statistics.rows - survey.statistics.moments[0].astype(np.int64)
+    for column, count in zip(encoder.numbers, missing.tolist(), strict=True):
+        described[column.name]["missing"] = count
+    for name, count in Counter(name for name, _ in encoder.categories).items():
+        described[name]["categories"] = count
+    return list(described.values())
