@@ -33,7 +33,7 @@ def fit_rows(
 
     def epoch_work() -> float:
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.
-        values = rows.data[: rows.indptr[-1]] if is_sparse(rows) else rows
+        values = rows.data[: rows.indptr[-1]] if type(rows) is not np.ndarray else rows
         return learner.units * int(np.count_nonzero(values)) + ROW_OVERHEAD * rows.shape[0]
 
     def show(fraction: float) -> None:
@@ -97,7 +97,7 @@ def _still_fits(learner: Learner, count_mistakes: Callable[[Learner], int]) -> b
     probe = Learner(rule, learner.n_classes, learner.n_features, learner.dtype, learner.layer)
     last = learner.model(last=True)
     probe.start_from(last.coef, last.intercept)
-    probe.state.class_weights[:] = learner.state.class_weights
+    probe.weigh_classes(learner.state.class_weights)
     return count_mistakes(probe) == 0
 
 

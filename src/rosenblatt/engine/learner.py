@@ -50,8 +50,8 @@ class Learner:
         dials = np.zeros(1, DIALS)
         dials["scale"] = 1
         self.state = State(
-            w=self._new_plane(units, feature_major),
-            sums=self._new_plane(units, feature_major),
+            w=self.new_plane(units, feature_major),
+            sums=self.new_plane(units, feature_major),
             bias=np.zeros(units, dtype),
             ledger=np.zeros((2, units)),
             class_weights=np.ones((units, 2), dtype),
@@ -64,7 +64,7 @@ class Learner:
         self._is_blank = True  # Saves copying zeros, and the memory that would touch.
         self.set_rule(rule)
 
-    def _new_plane(self, units: int, feature_major: bool) -> np.ndarray:
+    def new_plane(self, units: int, feature_major: bool) -> np.ndarray:
         return aligned_zeros((units, padded(self.n_features)), self.dtype, feature_major)
 
     @property
@@ -80,10 +80,10 @@ class Learner:
         return int(self.state.dials["updates"][0])
 
     def set_rule(self, rule: Rule) -> None:
-        dials = self.state.dials
+        dials = self.state.dials.copy()
+        self.rule, self.state = rule, self.state._replace(dials=dials)
         if dials["averaging"][0] and not rule.average:
             self._forget_average()
-        self.rule = rule
         for name in ("eta", "margin", "decay", "l1_rate", "fit_intercept"):
             dials[name] = getattr(rule, name)
         dials["averaging"] = bool(rule.average)
@@ -99,11 +99,21 @@ class Learner:
 
     def _allow_penalty(self) -> None:
         if self.l1_paid is None:
-            self.l1_paid = self._new_plane(self.units, self.is_feature_major)
+            self.l1_paid = self.new_plane(self.units, self.is_feature_major)
 
     def _forget_average(self) -> None:
-        self.state.sums[:] = self.state.ledger[BIAS_SUM] = 0
+        sums = self.new_plane(self.units, self.is_feature_major)
+        self.state = self.state._replace(sums=sums, ledger=np.zeros_like(self.state.ledger))
         self.state.dials[["scale_sum", "rows_averaged"]] = 0
+
+    def weigh_classes(self, table: Any) -> None:
+        """Scale each unit's steps by `table[unit]`: one factor down, and one up.
+
+        The joint rule scales both of a row's steps by the second factor of the row's own class.
+        """
+        weights = np.empty_like(self.state.class_weights)
+        weights[:] = table
+        self.state = self.state._replace(class_weights=weights)
 
     def start_from(self, coef: Any, intercept: Any) -> None:
         """Set the weights of a learner that has seen no rows."""
@@ -158,7 +168,7 @@ class Learner:
         step = max(1, min(_SLICE_ROWS, SLICE_WORK // self.row_cost(rows)))
 
         def run(epochs: int, on_progress: Callable[[float], None] | None) -> list[int]:
-            self.separated[:] = False
+            self.separated = np.zeros(self.units, bool)
             counts = np.zeros(max(1, min(epochs, step // max(1, len(order)))), np.int64)
             totals, done = counts.copy(), 1
             for start in range(0, len(order), step):
@@ -256,6 +266,12 @@ class Learner:
 
     def copy(self) -> Self:
         return self._rebuilt()
+
+    def draft(self) -> Self:
+        """A twin that shares the arrays. Only `start_from` and passes write to those."""
+        twin = object.__new__(type(self))
+        twin._become(self)
+        return twin
 
     def widen(self, n_features: int) -> None:
         if n_features > self.n_features:

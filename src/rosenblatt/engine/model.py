@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.packing import explain_overflow, new_scratch, pack, row_cost
+from rosenblatt.engine.packing import explain_overflow, new_scratch, row_cost
 from rosenblatt.engine.rows import FLOATS, as_table, float_type, in_row_order, is_sparse
 from rosenblatt.errors import InputError
-from rosenblatt.kernels.scoring import NOBODY, Weights, score_rows
+from rosenblatt.kernels.compiling import shortcut
+from rosenblatt.kernels.rows import Dense, Sparse
+from rosenblatt.kernels.scoring import NOBODY, Scratch, Weights, score_rows
+from rosenblatt.kernels.simd import BLOCK, PADDING
 
 NO_CODES = np.empty(0, np.int32)
 NO_SCORES = {dtype: np.empty((0, 1), dtype) for dtype in FLOATS}
 
+_FEW = np.arange(1024)
+_score_dense = shortcut(score_rows)
 _THREAD_WORK = 1 << 22
 _SLICE_WORK = 1 << 26
 _CONVERTED_CELLS = 1 << 16
@@ -50,46 +55,82 @@ def apply_weights(
     table: Any, w: Any, bias: np.ndarray, layer: bool, as_scores: bool, threads: int | None
 ) -> np.ndarray:
     """Score or classify a table with weights that may be padded on the right."""
-    count, units = table.shape[0], len(bias)
-    dtype = np.promote_types(float_type(table), float_type(w))
-    ready, w = _match_forms(table, w, dtype)
-    weights = Weights(w, np.ascontiguousarray(bias, dtype))
-    wants_scores = as_scores or layer
-    scores = np.empty((count, units), dtype) if wants_scores else NO_SCORES[dtype]
-    codes = NO_CODES if wants_scores else np.empty(count, np.int32)
-    units_compete = units > 1 and not layer
+    count, units, dtype = table.shape[0], len(bias), w.dtype
+    is_quick = is_few_plain_rows(table, w) and bias.dtype == dtype and bias.flags.c_contiguous
+    if not is_quick:
+        dtype = np.promote_types(float_type(table), float_type(w))
+    if as_scores or layer:
+        scores, codes = np.empty((count, units), dtype), NO_CODES
+    else:
+        scores, codes = NO_SCORES[dtype], np.empty(count, np.int32)
+    compete = units > 1 and not layer
 
-    def score_range(first: int, last: int) -> None:
-        scratch = new_scratch(units, dtype, ready)
-        step = _slice_length(ready, units, dtype)
-        numbers = np.arange(min(step, last - first))
-        for start in range(first, last, step):
-            stop = min(start + step, last)
-            rows = pack(ready if is_sparse(ready) else in_row_order(ready[start:stop], dtype))
-            if is_sparse(ready):
-                rows = rows._replace(starts=ready.indptr[start : stop + 1])  # type: ignore[call-arg]
-            outputs = scores[start:stop], codes[start:stop]
-            bad = score_rows(
-                rows, numbers[: stop - start], weights, units_compete, scratch, *outputs
-            )
-            if bad != NOBODY:
-                explain_overflow(table, start + bad)
-
-    share_out(score_range, count, count * row_cost(ready, units) // _THREAD_WORK, threads)
+    if is_quick:
+        dots = np.empty((BLOCK + 1, units + PADDING), dtype)
+        scratch = Scratch(dots, np.empty(units + 2, np.int64), _FEW)
+        arguments = Dense(table), _FEW[:count], Weights(w, bias), compete, scratch
+        if (bad := _score_dense(dtype, *arguments, scores, codes)) != NOBODY:
+            explain_overflow(table, bad)
+    else:
+        _score_in_slices(
+            table, w, np.ascontiguousarray(bias, dtype), compete, scores, codes, threads
+        )
     return scores if as_scores else scores > 0 if layer else codes
 
 
+def _score_in_slices(
+    table: Any,
+    w: Any,
+    bias: np.ndarray,
+    compete: bool,
+    scores: np.ndarray,
+    codes: np.ndarray,
+    threads: int | None,
+) -> None:
+    count, units, dtype = table.shape[0], len(bias), bias.dtype
+    ready, w = _match_forms(table, w, dtype)
+    step = _slice_length(ready, units, dtype)
+
+    def score_range(first: int, last: int) -> None:
+        scratch = new_scratch(units, dtype, ready)
+        numbers = np.arange(min(step, last - first))
+        for start in range(first, last, step):
+            stop = min(start + step, last)
+            rows = (
+                Dense(in_row_order(ready[start:stop], dtype))
+                if type(ready) is np.ndarray
+                else Sparse(ready.data, ready.indices, ready.indptr[start : stop + 1])
+            )
+            arguments = rows, numbers[: stop - start], Weights(w, bias), compete, scratch
+            if (bad := score_rows(*arguments, scores[start:stop], codes[start:stop])) != NOBODY:
+                explain_overflow(table, start + bad)
+
+    share_out(score_range, count, count * row_cost(ready, units) // _THREAD_WORK, threads)
+
+
+def is_few_plain_rows(table: Any, w: Any) -> bool:
+    """Whether the kernels can take these as they are, and finish at once."""
+    return (
+        type(table) is type(w) is np.ndarray
+        and len(table) <= len(_FEW)
+        and len(table) * w.size < _THREAD_WORK
+        and table.dtype == w.dtype in FLOATS
+        and table.flags.c_contiguous
+        and w.flags.c_contiguous
+    )
+
+
 def _slice_length(table: Any, units: int, dtype: np.dtype) -> int:
-    if is_sparse(table) or (table.dtype == dtype and table.flags.c_contiguous):
+    if type(table) is not np.ndarray or (table.dtype == dtype and table.flags.c_contiguous):
         return max(4, min(1 << 16, _SLICE_WORK // row_cost(table, units)))
     return max(16, _CONVERTED_CELLS // table.shape[1])
 
 
 def _match_forms(table: Any, w: Any, dtype: np.dtype) -> tuple[Any, np.ndarray]:
     """Give the weights a type and order that the kernels can use with these rows."""
-    if not is_sparse(table):
+    if type(table) is np.ndarray:
         return table, np.require(w.toarray() if is_sparse(w) else w, dtype, "CA")
-    table = table.astype(dtype, copy=False)
+    table = table if table.dtype == dtype else table.astype(dtype)
     is_usable = not is_sparse(w) and w.dtype == dtype and w.flags.forc and w.flags.aligned
     if table.nnz < w.shape[1]:  # Converting the whole model would cost more than the rows do.
         if is_usable:

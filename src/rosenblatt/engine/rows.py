@@ -27,11 +27,13 @@ def as_rows(X: Any) -> Rows:
 
 def as_table(X: Any) -> Any:
     """Like `as_rows`, but a numeric array keeps its own type and order."""
-    if type(X) is not np.ndarray:
-        if hasattr(X, "sparse") and hasattr(X, "columns"):  # A pandas frame of sparse columns.
-            X = X.sparse.to_coo() if all(kind.fill_value == 0 for kind in X.dtypes) else X
-        if is_sparse(X):
-            return _as_csr(X)
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS:
+        return X
+    is_sparse_frame = hasattr(X, "iloc") and X.ndim == 2 and X.size and hasattr(X, "sparse")
+    if is_sparse_frame and all(kind.fill_value == 0 for kind in X.dtypes):
+        X = X.sparse.to_coo()
+    if is_sparse(X):
+        return _as_csr(X)
     table = _as_array(X)
     _check_two_dimensions(table)
     return table if table.dtype.kind in "biuf" else _parse_cells(table, column_names(X))

@@ -34,6 +34,21 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
     return kernel(function, allocates=False)
 
 
+def shortcut(compiled: Any) -> Callable[..., Any]:
+    """Call a kernel as `call(key, *arguments)`, where equal keys promise equal argument types.
+
+    Numba takes ten times as long to work out the types as a kernel takes over a single row.
+    """
+    entries: dict[Any, Callable[..., Any]] = {}
+
+    def call(key: Any, *arguments: Any) -> Any:
+        if (entry := entries.get(key)) is None:
+            entry = entries[key] = compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call
+
+
 def inlined(function: Function) -> Function:
     """Compile a step of a kernel into its caller."""
     return numba.njit(forceinline=True, **_INNER)(function)

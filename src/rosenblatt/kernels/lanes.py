@@ -35,12 +35,13 @@ class Lanes:
     def __init__(self, context: Any, builder: ir.IRBuilder, dtype: Any) -> None:
         self.builder = builder
         self.is_wide = "+avx512f" in context.codegen().magic_tuple()[2]
-        self.count = (512 if self.is_wide else 256) // dtype.bitwidth
-        self.scalar = context.get_value_type(dtype)
+        self.scalar = context.get_data_type(dtype)
+        bits = 8 * context.get_abi_sizeof(self.scalar)
+        self.count = (512 if self.is_wide else 256) // bits
         self.vector = ir.VectorType(self.scalar, self.count)
         self.zeros = self.vector(None)
-        self._bits = ir.VectorType(ir.IntType(dtype.bitwidth), self.count)
-        self._suffix = f"v{self.count}f{dtype.bitwidth}"
+        self._integer = ir.IntType(bits)
+        self._suffix = f"v{self.count}f{bits}"
 
     def call(self, name: str, returns: ir.Type, *arguments: Value) -> Value:
         kind = ir.FunctionType(returns, [argument.type for argument in arguments])
@@ -97,7 +98,7 @@ class Lanes:
     def larger_size(self, a: Value, b: Value) -> Value:
         """`larger` for absolute values. Their bits order as integers do, with NaN on top."""
         bits = [
-            self.builder.bitcast(v, ir.VectorType(self._bits.element, v.type.count)) for v in (a, b)
+            self.builder.bitcast(v, ir.VectorType(self._integer, v.type.count)) for v in (a, b)
         ]
         return self.builder.select(self.builder.icmp_signed(">", *bits), a, b)
 

@@ -1,0 +1,145 @@
+"""What every estimator shares: feature checks, prediction from scores, and saving."""
+
+import os
+from abc import ABCMeta, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
+
+from rosenblatt.engine.rows import as_table, check_finite, column_names
+from rosenblatt.errors import InputError
+from rosenblatt.files.model_file import write_model
+
+Header = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+
+
+class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """A subclass fits, answers, and turns its learned state into arrays and back."""
+
+    classes_: np.ndarray
+    n_features_in_: int
+    _outputs: np.ndarray | None = None
+    _REPORTED: ClassVar = ("n_iter_", "converged_", "stop_reason_", "n_updates_")
+    """Fitted attributes that are JSON values, and are saved as they are."""
+
+    @abstractmethod
+    def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
+        """A score for each row and unit, or else each row's class number."""
+
+    @abstractmethod
+    def _export_state(self) -> tuple[Header, Arrays]: ...
+
+    @abstractmethod
+    def _import_state(self, header: Header, arrays: Arrays) -> None: ...
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Scores: one a row for two classes, where positive means `classes_[1]`; else one a class."""
+        scores = self._checked_answer(X, True)
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row. A tie goes to the class that comes first in `classes_`."""
+        answers = self._checked_answer(X, False)
+        labels = self.classes_ if self._outputs is None else self._outputs
+        return np.asarray(labels).take(answers, mode="clip")  # A stream may know one class only.
+
+    def _checked_answer(self, X: Any, as_scores: bool) -> np.ndarray:
+        self._check_fitted()
+        table = self._known_features(X)
+        try:
+            return self._answer(table, as_scores)
+        except InputError:
+            check_finite(table, column_names(X))  # The same error, with the column's name.
+            raise
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "classes_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _check_fitted(self) -> None:
+        if "classes_" not in self.__dict__:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call 'fit' first.")
+
+    def _known_features(self, X: Any) -> Any:
+        """X as a table, which must have the columns that the model was fitted on."""
+        fitted = self.__dict__
+        if "feature_names_in_" in fitted or (type(X) is not np.ndarray and column_names(X)):
+            names = fitted.get("feature_names_in_")
+            if names is None or column_names(X) != names.tolist():
+                validate_data(self, X, reset=False, skip_check_array=True)
+        table = as_table(X)
+        if table.shape[1] != fitted.get("n_features_in_", table.shape[1]):
+            raise InputError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+    def _adopt(self, names: Any, **fitted: Any) -> None:
+        """Take on the results of a fit. Until this call, a failure has changed nothing."""
+        vars(self).pop("feature_names_in_", None)
+        if names is not None:
+            fitted["feature_names_in_"] = np.array(names, dtype=object)
+        vars(self).update(fitted)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model and its training state to a file that `rosenblatt.load` reads."""
+        self._check_fitted()
+        header, arrays = self._export_state()
+        parameters = self.get_params()
+        if isinstance(weights := parameters.get("class_weight"), dict):  # JSON keys are all text.
+            arrays["weighted_classes"] = np.fromiter(weights, object)
+            parameters["class_weight"] = list(weights.values())
+        if isinstance(generator := parameters.get("random_state"), np.random.RandomState):
+            name, key, *rest = generator.get_state()
+            parameters["random_state"] = [name, np.asarray(key).tolist(), *rest]
+        optional = {
+            "feature_names": vars(self).get("feature_names_in_"),
+            "outputs": self._outputs,
+            "mistakes": vars(self).get("mistakes_"),
+        }
+        arrays |= {name: array for name, array in optional.items() if array is not None}
+        kind = next(c for c in type(self).__mro__ if c.__module__.startswith("rosenblatt."))
+        header |= {
+            "kind": kind.__name__,
+            "parameters": {
+                name: parameters[name] for name in kind().get_params() if name in parameters
+            },
+            "fitted": {name: vars(self)[name] for name in self._REPORTED if name in vars(self)},
+        }
+        write_model(path, header, arrays | {"classes": np.asarray(self.classes_)})
+
+    @classmethod
+    def restore(cls, header: Header, arrays: Arrays) -> Self:
+        """The estimator that `save` wrote. Most callers want `rosenblatt.load`."""
+        parameters = dict(header["parameters"])
+        if "weighted_classes" in arrays:
+            labels = arrays["weighted_classes"].tolist()
+            parameters["class_weight"] = dict(zip(labels, parameters["class_weight"], strict=True))
+        if isinstance(state := parameters.get("random_state"), list):
+            if not 0 <= state[2] <= len(state[1]):  # NumPy would read past the key.
+                raise ValueError("the random state is out of range")
+            parameters["random_state"] = np.random.RandomState()
+            parameters["random_state"].set_state(tuple(state))
+        estimator = cls(**parameters)
+        fitted = {
+            name: header["fitted"][name] for name in cls._REPORTED if name in header["fitted"]
+        }
+        if "mistakes" in arrays:
+            fitted["mistakes_"] = arrays["mistakes"]
+        estimator._adopt(
+            arrays.get("feature_names"),
+            classes_=arrays["classes"],
+            _outputs=arrays.get("outputs"),
+            **fitted,
+        )
+        estimator._import_state(header, arrays)
+        return estimator

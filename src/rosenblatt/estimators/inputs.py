@@ -1,0 +1,159 @@
+"""Checking what `fit` is given, in scikit-learn's words where its contract sets them."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_random_state
+
+from rosenblatt.engine.labels import encode_labels
+from rosenblatt.engine.rows import is_sparse
+from rosenblatt.engine.settings import checked_count
+from rosenblatt.errors import InputError
+
+
+class Targets(NamedTuple):
+    classes: np.ndarray
+    codes: np.ndarray
+    """A class number for each row, or for a layer a Boolean for each row and unit."""
+    outputs: np.ndarray | None = None
+    """For a layer, how y writes "off" and "on"."""
+
+
+def read_targets(y: Any, count: int, *, allow_layer: bool = False) -> Targets:
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    if is_sparse(y):
+        y = y.toarray()
+    targets = _read_categories(y) or _read_array(y, allow_layer)
+    if len(targets.codes) != count:
+        raise InputError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {count} rows and y has {len(targets.codes)}."
+        )
+    return targets
+
+
+def _read_categories(y: Any) -> Targets | None:
+    """Let a pandas or Polars series of text find its own distinct values, which is far faster."""
+    if hasattr(y, "factorize") and y.dtype.kind == "O" and len(y):
+        codes, distinct = y.factorize()
+    elif hasattr(y, "to_physical") and not y.dtype.is_numeric() and y.dtype.to_python() is str:
+        if y.null_count():
+            return None
+        import polars
+
+        distinct = y.unique().cast(str)
+        codes = y.cast(str).cast(polars.Enum(distinct)).to_physical().to_numpy()
+    else:
+        return None
+    if codes.min(initial=0) < 0:
+        return None  # A label is missing, and the slow path will say where.
+    classes, positions = encode_labels(np.asarray(distinct, dtype=object))
+    return Targets(classes, positions[codes])
+
+
+def _read_array(y: Any, allow_layer: bool) -> Targets:
+    try:
+        labels = np.asarray(y)
+    except ValueError as error:
+        raise InputError(f"y must have one label, or as many, in each row: {error}") from error
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        y = labels = labels.ravel()
+    elif labels.ndim == 2 and labels.shape[1] and allow_layer:
+        return _read_layer(labels)
+    return Targets(*encode_labels(y if isinstance(y, list | tuple) else labels))
+
+
+def _read_layer(labels: np.ndarray) -> Targets:
+    is_on = labels == 1
+    off = -1 if (labels == -1).any() else 0
+    if (is_other := ~is_on & (labels != off)).any():
+        row, column = np.argwhere(is_other)[0]
+        raise InputError(
+            "Unknown label type: a 2-D y must hold only 0 and 1, or only -1 and 1, but row "
+            f"{row}, column {column} holds {labels[row, column]}."
+        )
+    return Targets(np.arange(labels.shape[1]), is_on, np.array([off, 1]).astype(labels.dtype))
+
+
+def check_trainable(shape: tuple[int, int], targets: Targets | None = None) -> None:
+    for size, what in zip(shape, ("sample(s)", "feature(s)"), strict=True):
+        if size == 0:
+            raise InputError(
+                f"Found array with 0 {what} (shape={shape}) while a minimum of 1 is required."
+            )
+    if targets is None or targets.outputs is not None:
+        return
+    if len(targets.classes) == 1:
+        raise InputError(
+            f"y holds only one class, {targets.classes.tolist()[0]!r}. Training needs two or more."
+        )
+    if shape[0] > 20 and len(targets.classes) > shape[0] / 2:
+        message = f"y has {len(targets.classes):,} classes in {shape[0]:,} rows. Is it a quantity?"
+        warnings.warn(message, stacklevel=3)
+
+
+def read_row_weights(sample_weight: Any, count: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape not in ((), (count,)):
+        raise InputError(f"sample_weight has shape {weights.shape}, but X has {count} rows.")
+    weights = np.broadcast_to(weights, count)
+    if not (is_usable := (weights >= 0) & (weights < np.inf)).all():
+        row = is_usable.argmin()
+        raise InputError(
+            f"sample_weight must be finite and not negative, but is {weights[row]} in row {row}."
+        )
+    return weights
+
+
+def class_weight_table(class_weight: Any, targets: Targets, *, is_complete: bool) -> np.ndarray:
+    """The table for `Learner.weigh_classes`. Unless `is_complete`, more classes may come."""
+    classes, codes, outputs = targets
+    if class_weight is None:
+        return np.ones(2)
+    if isinstance(class_weight, dict):
+        labels = (classes if outputs is None else outputs).tolist()
+        unknown = [label for label in class_weight if label not in set(labels)]
+        if is_complete and unknown and not all(label in class_weight for label in labels):
+            raise InputError(f"class_weight names {unknown}, but the classes are {labels}.")
+        weights = np.array([class_weight.get(label, 1) for label in labels], np.float64)
+        if not ((weights >= 0) & (weights < np.inf)).all():
+            raise InputError(f"class_weight must be finite and not negative: {class_weight}.")
+    elif not isinstance(class_weight, str) or class_weight != "balanced":
+        raise InputError(
+            "The 'class_weight' parameter must be a dict, 'balanced' or None. "
+            f"Got {class_weight!r} instead."
+        )
+    elif not is_complete:
+        raise InputError(
+            "class_weight 'balanced' is not supported for partial_fit, which never sees all of y. "
+            "Pass a dict, such as compute_class_weight gives for a sample."
+        )
+    elif outputs is None:
+        weights = len(codes) / (len(classes) * np.bincount(codes))
+    else:
+        on = codes.sum(axis=0)
+        return len(codes) / (2 * np.maximum(1, np.column_stack([len(codes) - on, on])))
+    return weights if len(weights) <= 2 else np.column_stack([np.ones_like(weights), weights])
+
+
+def merge_classes(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All the classes of both, and where the old ones and the new ones are among them."""
+    if len(old) == len(new) and old.dtype == new.dtype and (old == new).all():
+        return old, (positions := np.arange(len(old), dtype=np.int32)), positions
+    if isinstance(old[0], str) != isinstance(new[0], str):
+        raise InputError(f"The labels {new.tolist()} are not of the same type as {old.tolist()}.")
+    classes, positions = encode_labels(np.concatenate([old, new]))
+    return old if len(classes) == len(old) else classes, *np.split(positions, [len(old)])
+
+
+def draw_seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return checked_count("random_state", random_state, 0)

@@ -1,0 +1,364 @@
+"""The Perceptron estimator."""
+
+import warnings
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from rosenblatt.engine.fitting import fit_rows
+from rosenblatt.engine.holdout import split_rows
+from rosenblatt.engine.labels import encode_labels
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.rows import as_rows, check_finite, column_names, is_sparse
+from rosenblatt.engine.settings import Rule, Schedule, checked_choice, checked_count, checked_number
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.engine.streaming import Stream
+from rosenblatt.errors import InputError
+from rosenblatt.estimators import inputs
+from rosenblatt.estimators.linear import LinearClassifier, start_from
+from rosenblatt.progress import progress_bar
+
+_RULE_PARAMETERS = attrgetter(
+    "eta0", "margin", "multiclass", "average", "fit_intercept", "penalty", "alpha", "l1_ratio"
+)
+
+
+class Perceptron(LinearClassifier):
+    """A linear classifier that learns from its mistakes; a drop-in for scikit-learn's.
+
+    Parameters
+    ----------
+    average : "auto", True or False
+        Whether the model is the mean of the weights after every row. "auto" keeps the last weights
+        if they fit every row, and the mean otherwise and after `partial_fit`.
+    margin : float
+        Update also on rows that are right by no more than this score.
+    multiclass : "joint" or "ovr"
+        Whether the true class must beat the best other one, or each class is learned on its own.
+    penalty : None, "l2", "l1" or "elasticnet"
+    alpha : float
+        The strength of the penalty.
+    l1_ratio : float
+        The L1 share of "elasticnet".
+    fit_intercept : bool
+    max_iter : int
+        The most epochs that `fit` runs.
+    tol : float or None
+        The fall in the share of mistakes that counts as progress. None turns the plateau rule off.
+    shuffle : bool
+        Whether each epoch, and each batch, takes its rows in a new random order.
+    verbose : int
+        Above 0, `fit` shows a progress bar.
+    eta0 : float
+        The step size.
+    n_jobs : int or None
+        The most threads to use. The model doesn't depend on it.
+    random_state : int, RandomState or None
+    early_stopping : bool
+        Whether to hold rows out, and stop when the accuracy on them no longer rises.
+    validation_fraction : float
+        The share of rows that early stopping holds out.
+    n_iter_no_change : int
+        How many epochs without progress make a plateau.
+    class_weight : dict, "balanced" or None
+    warm_start : bool
+        Whether `fit` starts from the current `coef_` and `intercept_`.
+
+    Attributes
+    ----------
+    coef_, intercept_, classes_, n_features_in_, feature_names_in_, n_iter_, t_
+        As in scikit-learn.
+    converged_ : bool
+        Whether the last epoch made no update.
+    stop_reason_ : "converged", "plateau", "early_stopping", "max_iter" or "partial_fit"
+    n_updates_ : int
+        How many times a row of `coef_` has been updated.
+    mistakes_ : array of int
+        Those updates, epoch by epoch.
+    online_error_ : float
+        The share of the rows given to `partial_fit` that `predict` got wrong just before.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron
+    >>> model = Perceptron(shuffle=False).fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.coef_, model.intercept_, model.n_updates_
+    (array([[1., 1.]]), array([-3.]), 7)
+    """
+
+    # The settings that the stream last trained with, and the code of each class.
+    _streaming: tuple[Any, dict[Any, int]] = (None, {})
+
+    def __init__(
+        self,
+        *,
+        average: bool | str = "auto",
+        margin: float = 0.0,
+        multiclass: str = "joint",
+        penalty: str | None = None,
+        alpha: float = 1e-4,
+        l1_ratio: float = 0.15,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        tol: float | None = 1e-3,
+        shuffle: bool = True,
+        verbose: int = 0,
+        eta0: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        class_weight: Any = None,
+        warm_start: bool = False,
+    ) -> None:
+        self.average = average
+        self.margin = margin
+        self.multiclass = multiclass
+        self.penalty = penalty
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+        self.tol = tol
+        self.shuffle = shuffle
+        self.verbose = verbose
+        self.eta0 = eta0
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def settings(self) -> tuple[Rule, Schedule]:
+        """The parameters, checked, as the engine takes them."""
+        self._threads()
+        checked_count("verbose", self.verbose, 0)
+        checked_choice("warm_start", self.warm_start, True, False)
+        checked_choice("early_stopping", self.early_stopping, True, False)
+        checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True)
+        seed = inputs.draw_seed(self.random_state)
+        schedule = Schedule(self.max_iter, self.tol, self.n_iter_no_change, self.shuffle, seed)
+        return Rule(*_RULE_PARAMETERS(self)), schedule
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Train until an epoch is clean, progress has ended, or `max_iter` epochs have run.
+
+        A 2-D `y` of 0 and 1, or of -1 and 1, trains one independent unit for each column.
+        """
+        rule, schedule = self.settings()
+        rows, names = as_rows(X), column_names(X)
+        count, width = rows.shape
+        inputs.check_trainable(rows.shape)
+        targets = inputs.read_targets(y, count, allow_layer=True)
+        inputs.check_trainable(rows.shape, targets)
+        weights = inputs.read_row_weights(sample_weight, count)
+        order, held_out = self._choose_rows(targets.codes, weights, schedule.seed)
+
+        is_layer = targets.outputs is not None
+        learner = Learner(rule, len(targets.classes), width, rows.dtype, is_layer, is_sparse(rows))
+        learner.weigh_classes(
+            inputs.class_weight_table(self.class_weight, targets, is_complete=True)
+        )
+        if self.warm_start and self.__sklearn_is_fitted__():
+            if targets.classes.tolist() != np.asarray(self.classes_).tolist():
+                raise InputError(
+                    f"warm_start needs the same classes as before, {self.classes_}, "
+                    f"but y has {targets.classes}."
+                )
+            coef_init = self.coef_ if coef_init is None else coef_init
+            intercept_init = self.intercept_ if intercept_init is None else intercept_init
+        if coef_init is not None or intercept_init is not None:
+            start_from(learner, coef_init, intercept_init)
+
+        if weights is not None and not weights.all():
+            check_finite(rows, names)  # Training checks only the rows that it visits.
+        try:
+            with progress_bar("Training", self.max_iter, show=bool(self.verbose)) as report:
+                outcome = fit_rows(
+                    *(learner, rows, targets.codes, schedule, weights, order, held_out),
+                    report if self.verbose else None,
+                )
+        except InputError:
+            check_finite(rows, names)
+            raise
+        return self.adopt_fit(learner, outcome, targets, names)
+
+    def _choose_rows(self, codes: np.ndarray, weights: Any, seed: int) -> tuple[Any, Any]:
+        """The rows to train on, or None for all, and those that early stopping holds out."""
+        used = None if weights is None else np.flatnonzero(weights)
+        if used is not None and not len(used):
+            raise InputError("Every sample weight is zero, so there is nothing to learn from.")
+        if not self.early_stopping:
+            return used, None
+        strata = codes if codes.ndim == 1 else np.zeros(len(codes), np.int32)
+        parts = split_rows(strata if used is None else strata[used], self.validation_fraction, seed)
+        if not len(parts[1]):
+            raise InputError("early_stopping has no row to hold out: each class has only one.")
+        return parts if used is None else (used[parts[0]], used[parts[1]])
+
+    def adopt_fit(
+        self, learner: Learner, outcome: Outcome, targets: inputs.Targets, names: list[str] | None
+    ) -> Self:
+        """Become the model of a run of the engine, made by `fit` or on a cluster."""
+        model = learner.model()
+        if outcome.stop_reason == "max_iter" and outcome.was_improving:
+            message = (
+                f"Maximum number of iterations ({self.max_iter}) reached while the mistakes were "
+                "still falling. Raise max_iter to improve the fit."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._adopt(
+            names,
+            coef_=model.coef,
+            intercept_=model.intercept,
+            classes_=targets.classes,
+            n_features_in_=learner.n_features,
+            n_iter_=len(outcome.mistakes),
+            t_=learner.rows_seen + 1.0,
+            converged_=outcome.converged,
+            stop_reason_=outcome.stop_reason,
+            n_updates_=sum(outcome.mistakes),
+            mistakes_=np.array(outcome.mistakes),
+            _outputs=targets.outputs,
+            _stream=Stream(learner),
+            _streaming=Perceptron._streaming,
+        )
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Make one pass over a batch, going on from where training last stopped.
+
+        `classes` may list classes that are yet to come; others are added as they appear.
+        """
+        settings = _RULE_PARAMETERS(self), self.class_weight, self.early_stopping
+        last_settings, code_of = self._streaming
+        if (
+            type(X) is np.ndarray
+            and sample_weight is None
+            and settings == last_settings
+            and not self._has_read_out()
+            and (code := _single_code(y, classes, code_of)) is not None
+            and self._stream.feed_one(X, code, mistakes := np.zeros(1, np.int64))  # type: ignore[union-attr]
+        ):
+            self.mistakes_ = mistakes
+            self.n_updates_ += mistakes.item()
+            self.t_ += 1
+            return self
+        self._learn_batch(X, y, classes, sample_weight)
+        return self
+
+    def _learn_batch(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
+        rule, schedule = self.settings()
+        if self.early_stopping:
+            raise InputError("early_stopping should be False with partial_fit.")
+        is_fitted = self.__sklearn_is_fitted__()
+        if isinstance(X, list | tuple) and not X and not len(y):
+            return
+        table = self._known_features(X) if is_fitted else as_rows(X)
+        count, width = table.shape
+        batch = inputs.read_targets(y, count, allow_layer=True)
+        weights = inputs.read_row_weights(sample_weight, count)
+        order = np.arange(count) if weights is None else np.flatnonzero(weights)
+        if not len(order):
+            return
+        inputs.check_trainable(table.shape)
+
+        targets, old_positions = self._extend_classes(batch, classes)
+        if is_fitted:
+            stream = self._current_stream(rule)
+        else:
+            shape = len(targets.classes), width, table.dtype, batch.outputs is not None
+            stream = Stream(Learner(rule, *shape, is_sparse(table)))
+        draft = stream.learner.draft()
+        if rule != draft.rule:
+            draft.set_rule(rule)
+        if len(targets.classes) > draft.n_classes:
+            draft.add_classes(len(targets.classes), old_positions)
+        draft.weigh_classes(
+            inputs.class_weight_table(self.class_weight, targets, is_complete=False)
+        )
+        updates = stream.feed(
+            draft, old_positions, table, targets.codes, weights, order, schedule.shuffle_seed
+        )
+
+        names = vars(self).get("feature_names_in_") if is_fitted else column_names(X)
+        class_weight = self.class_weight and dict(self.class_weight)
+        code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
+        for stale in ("coef_", "intercept_"):
+            vars(self).pop(stale, None)
+        self._adopt(
+            names,
+            classes_=targets.classes,
+            n_features_in_=width,
+            n_iter_=1,
+            t_=vars(self).get("t_", 1.0) + len(order),
+            converged_=False,
+            stop_reason_="partial_fit",
+            n_updates_=vars(self).get("n_updates_", 0) + updates,
+            mistakes_=np.array([updates]),
+            _outputs=targets.outputs,
+            _stream=stream,
+            _streaming=(
+                (_RULE_PARAMETERS(self), class_weight, False),
+                {} if names is not None else code_of,
+            ),
+        )
+
+    def _extend_classes(self, batch: inputs.Targets, declared: Any) -> tuple[inputs.Targets, Any]:
+        """The batch in terms of every class so far, and where the model's classes are among them."""
+        known = np.asarray(self.classes_) if self.__sklearn_is_fitted__() else None
+        is_layer = batch.outputs is not None
+        if known is not None and (
+            is_layer != (self._outputs is not None)
+            or (is_layer and len(known) != len(batch.classes))
+        ):
+            needed = "one label" if self._outputs is None else f"{len(known)} outputs"
+            raise InputError(
+                f"y has shape {batch.codes.shape}, but the model needs {needed} a row."
+            )
+        if is_layer:
+            keeps_outputs = known is not None and batch.codes.all()  # It shows no "off" value.
+            return batch._replace(outputs=self._outputs) if keeps_outputs else batch, batch.classes
+        classes, codes = batch.classes, batch.codes
+        if declared is not None and len(declared):
+            listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
+            classes, _, positions = inputs.merge_classes(listed, classes)
+            if len(classes) > len(listed):
+                raise InputError(f"y holds {batch.classes}, but classes lists only {listed}.")
+            codes = positions[codes]
+        classes, old, new = inputs.merge_classes(classes if known is None else known, classes)
+        return inputs.Targets(classes, new[codes]), old
+
+    @property
+    def online_error_(self) -> float:
+        """The running test-then-train error: NaN until a model has met a new batch."""
+        if self._stream is None:
+            raise AttributeError("online_error_ is kept from the first fit or partial_fit.")
+        tested = self._stream.rows_tested
+        return self._stream.rows_wrong / tested if tested else float("nan")
+
+
+def _single_code(y: Any, classes: Any, code_of: dict[Any, int]) -> int | None:
+    """The class number of a `y` that holds one known label, if `classes` adds nothing."""
+    labels = y.tolist() if type(y) is np.ndarray else y
+    listed = classes.tolist() if type(classes) is np.ndarray else classes
+    if type(labels) is not list or len(labels) != 1 or type(labels[0]) is list:
+        return None
+    return code_of.get(labels[0]) if listed is None or listed == list(code_of) else None
