@@ -116,7 +116,7 @@ def print_inspection(summary: dict[str, Any]) -> None:
 
 
 def _column_notes(columns: list[dict[str, Any]]) -> list[str]:
-    """Each column's name and peculiarity. Runs of unnamed columns are shortened to "columns 1-8"."""
+    """Each column's name and peculiarity. A run of unnamed ones becomes "columns 1-8"."""
     notes: list[str] = []
     first = last = -1
     for column in columns:

@@ -40,7 +40,7 @@ def _softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def _best_sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
-    """The log loss is convex in the sharpness: find the zero of its slope by guarded Newton steps."""
+    """The log loss is convex in the sharpness, so guarded Newton steps find its least."""
     scores = scores - scores.mean(axis=1, keepdims=True)
     spread = float(np.abs(scores).mean())
     if not spread:

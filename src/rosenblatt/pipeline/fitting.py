@@ -94,6 +94,13 @@ class Measure:
             self._targets.append(targets[::step])
         self.rows += len(targets)
 
+    def merge(self, other: "Measure") -> None:
+        self.rows += other.rows
+        self.right += other.right
+        self._answers = self._answers + other._answers
+        self._scores += other._scores
+        self._targets += other._targets
+
     @property
     def accuracy(self) -> float:
         return float(self.right / self.rows)

@@ -17,7 +17,9 @@ def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
     values = sample.data if is_sparse(sample) else sample.ravel()
     mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
     rule = settings.rule(mean_square)
-    return Learner(rule, len(classes), sample.shape[1], np.float32, classes.multilabel)
+    shape = len(classes), sample.shape[1]
+    feature_major = is_sparse(sample) and (len(classes) > 2 or classes.multilabel)
+    return Learner(rule, *shape, np.float32, classes.multilabel, feature_major)
 
 
 def grown_learner(learner: Learner, old: Classes, new: Classes, width: int) -> Learner:

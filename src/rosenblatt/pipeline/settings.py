@@ -42,6 +42,11 @@ class Settings:
         if checked_count("ngrams", self.ngrams) > MAX_NGRAMS:
             raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")
 
+    @property
+    def streams(self) -> bool:
+        """Whether the learner can take its rows a window at a time."""
+        return True
+
     def rule(self, mean_square: float) -> Rule:
         """The update rule, for rows whose squared length is `mean_square` on average."""
         return Rule(margin=(1.0 if self.margin is None else self.margin) * (mean_square + 1))

@@ -107,7 +107,7 @@ def _read(
     for batch in batches:
         held.append(survey.add(batch))
         size += held[-1].nbytes
-        if size > IN_MEMORY_BYTES:
+        if size > IN_MEMORY_BYTES and settings.streams:
             store = cleanup.enter_context(RowStore()) if store is None else store
             while held:
                 store.append(held.pop(0))

@@ -40,8 +40,8 @@ class LabelTally:
                 self.codes[spelling], self.places[spelling] = len(self.codes), batch.place(row)
         if len(self.codes) > MAX_LABEL_SPELLINGS:
             raise InputError(
-                f"{batch.file} has more than {MAX_LABEL_SPELLINGS:,} different labels, which is the "
-                "limit. Is --label the right column?"
+                f"{batch.file} has more than {MAX_LABEL_SPELLINGS:,} different labels, which is "
+                "the limit. Is --label the right column?"
             )
         known = [self.codes[spelling] for spelling in distinct.to_list()]
         codes = labels.replace_strict(distinct, known, return_dtype=pl.Int32).to_numpy()
