@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
 from fractions import Fraction
 
 import pytest
@@ -71,6 +73,22 @@ def test_files_are_exact_and_the_screen_marks_its_rounding():
     assert "≈" in str(run)
     assert Fraction(records(run.table())[0]["w1"]) == Fraction("0.1234567890123456") / 7
     assert Fraction(run.table().to_dict()["w"][0]) == run.w[0]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX isn't installed")
+def test_latex_compiles(tmp_path):
+    names = [r"\nosuch{%", "[$a_b^2$ & #~]"]
+    runs = [
+        trace(X, ["<b>", "<b>", "*|`"], "dual", eta=1e-30, feature_names=names),
+        trace(*XOR, "pocket", "random", "1/3", max_updates=60, seed=0),
+        trace(X, [[1, 0], [1, 0], [0, 1]], "batch", unit_names=names),
+    ]
+    notations = "bias", "threshold", "augmented"
+    body = "\n".join(run.table(notation).latex() for run in runs for notation in notations)
+    opening = r"\documentclass{article}\usepackage{longtable}\begin{document}"
+    (tmp_path / "all.tex").write_text(opening + body + r"\end{document}", "ascii")
+    program = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=batchmode", "all.tex"]
+    assert subprocess.run(program, cwd=tmp_path).returncode == 0, (tmp_path / "all.log").read_text()
 
 
 def test_names_stay_text():

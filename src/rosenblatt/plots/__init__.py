@@ -8,6 +8,7 @@ _HOMES = {
     "plot_boundary": "boundary",
     "plot_loss": "curves",
     "plot_mistakes": "curves",
+    "plot_verdict": "proof",
     "save_plot": "figures",
     "save_page": "page",
 }

@@ -115,7 +115,7 @@ def _draw_layer(layer: Layer, ax: Axes | None, number: int | None) -> Axes:
         for row in patterns.tolist()
     ]
     ax = axes_or_new(ax)
-    scene.flat(ax, origin=True)
+    points = scene.flat(ax, origin=True)
     for index, unit in enumerate(layer.units):
         w, b = _plane(_step(unit, number if number is None else min(number, unit.n_updates)))
         w = np.pad(w, (0, 2 - width))
@@ -123,7 +123,7 @@ def _draw_layer(layer: Layer, ax: Axes | None, number: int | None) -> Axes:
         drawing.draw_line(
             ax, w, b, color=INK, linestyle=_DASHES[index % 4], label=label, gid="boundary"
         )
-        drawing.draw_normal(ax, w, b)
+        drawing.draw_normal(ax, w, b, points)
     set_text(ax, title=f"A layer of {len(layer.units)} units")
     add_legend(ax)
     return ax

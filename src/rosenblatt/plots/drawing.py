@@ -104,13 +104,21 @@ def shade_sides(ax: Axes, w: Any, b: float) -> list[Polygon]:
     return patches
 
 
-def draw_normal(ax: Axes, w: np.ndarray, b: float, lift: float = 0) -> None:
-    """An arrow along w, from the middle of the visible line, or `lift` above it."""
+def draw_normal(ax: Axes, w: np.ndarray, b: float, points: np.ndarray) -> None:
+    """An arrow along w, from the place on the visible line where it keeps clearest of `points`."""
     if len(ends := line_ends(ax, w, b)) < 2:
         return
-    foot, size = ends.mean(axis=0) + np.array([0, lift]), np.ptp(view_corners(ax), axis=0)
+    size = np.ptp(view_corners(ax), axis=0)
     direction = w * (size.min() / size)
-    tip = foot + 0.13 * size * direction / np.hypot(*direction)
+    reach = 0.13 * size * (direction / np.hypot(*direction))
+
+    def room(foot: np.ndarray) -> float:
+        near = [np.hypot(*((points - foot - part * reach) / size).T).min() for part in (0.6, 1.2)]
+        return min(*near, 0.08) if ax.viewLim.contains(*foot + 1.4 * reach) else -1
+
+    shares = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12, 0.88)
+    foot = max((ends[0] + share * (ends[-1] - ends[0]) for share in shares), key=room)
+    tip = foot + reach
     arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
     x, y = foot + 1.25 * (tip - foot)
     marks = [

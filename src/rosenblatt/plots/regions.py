@@ -27,7 +27,8 @@ def draw_estimator(
     if X is None or y is None:
         raise InputError("An estimator doesn't keep its rows: call plot_boundary(model, X, y).")
     scene = _scene(model, X, y, feature_names)
-    model.predict(X[:1])  # The model knows best whether these are the columns it was fitted on.
+    # The model knows best whether these are the columns it was fitted on.
+    model.predict((X if hasattr(X, "columns") else scene.X)[:1])
     width, title = scene.X.shape[1], type(model).__name__
     weights = _weights(model, width)
 

@@ -62,7 +62,7 @@ def draw_scene(
     elif width <= 2:
         points = scene.flat(ax, origin=origin)
         padded = [(np.pad(normal, (0, 2 - width)), offset) for normal, offset in [*earlier, plane]]
-        visible = _draw_lines(ax, padded, lift=0.45 * (width == 1))
+        visible = _draw_lines(ax, padded, points)
     else:
         title += f"\n{geometry.projection_note(width)}"
         across = w if w.any() else geometry.main_direction(scene.X, w)
@@ -71,7 +71,8 @@ def draw_scene(
         names = [geometry.ACROSS, geometry.ALONG] if w.any() else COMPONENTS
         scene.place(ax, points, names, np.vstack([points, [0, points[0, 1]]]) if w.any() else None)
         ax.set_aspect("auto")
-        visible = _draw_lines(ax, [(np.array([1.0, 0.0]), 0.0) if w.any() else (np.zeros(2), b)])
+        edge_on = (np.array([1.0, 0.0]), 0.0) if w.any() else (np.zeros(2), b)
+        visible = _draw_lines(ax, [edge_on], points)
     if len(ringed):
         label = f"mistake{'s' * (len(ringed) > 1)} behind this update"
         size = 16 if len(points) < 100 or len(ringed) == 1 else 6
@@ -102,12 +103,12 @@ def _fading(planes: Sequence[Plane], strongest: float) -> list[tuple[Plane, floa
     return [(plane, strongest * 0.72**age) for age, plane in enumerate(reversed(planes))]
 
 
-def _draw_lines(ax: Axes, planes: Sequence[Plane], lift: float = 0) -> bool:
+def _draw_lines(ax: Axes, planes: Sequence[Plane], points: np.ndarray) -> bool:
     for (w, b), alpha in _fading(planes[:-1], 0.55):
         drawing.draw_line(ax, w, b, alpha=alpha, linewidth=1.2, linestyle="--", gid="earlier")
     w, b = planes[-1]
     drawing.shade_sides(ax, w, b)
-    drawing.draw_normal(ax, w, b, lift)
+    drawing.draw_normal(ax, w, b, points)
     return np.size(drawing.draw_line(ax, w, b, gid="boundary").get_xdata()) > 1
 
 
