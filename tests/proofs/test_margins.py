@@ -53,7 +53,7 @@ def test_all_three_solvers_agree(monkeypatch, form, fit_intercept):
     monkeypatch.setattr(widest, "_NEWTON_FROM", 0)
     monkeypatch.setattr(widest._Space, "_by_working_set", None)
     assert solve() == pytest.approx(expected, rel=1e-6)
-    monkeypatch.setattr(widest._Space, "proposals", lambda space: [])
+    monkeypatch.setattr(widest._Space, "proposals", lambda space: iter([]))
     assert solve() == pytest.approx(expected, rel=1e-6)
 
 

@@ -1,5 +1,6 @@
 """What `rosenblatt check` asks about a file."""
 
+import math
 import re
 import textwrap
 import time
@@ -23,6 +24,7 @@ from rosenblatt.textbook.notation import count
 
 MAX_CLASSES = 1000
 _LISTED_COLUMNS = 100_000
+_READ_CELLS = 1_000_000
 _LABEL_SET = re.compile(r"[0-9]+(,[0-9]+)*")  # LIBSVM's way to give a row several labels.
 
 
@@ -137,7 +139,8 @@ def _table(data: LabelledData) -> tuple[Table, list[str]]:
         floats = floats[:, kept]
 
     def as_typed(rows: np.ndarray) -> np.ndarray:
-        return np.array([data.exact_row(row) for row in rows.tolist()], object)[:, kept]
+        pieces = np.array_split(rows, math.ceil(len(rows) / max(1, _READ_CELLS // len(kept))))
+        return np.vstack([data.exact_rows(piece, kept) for piece in pieces])
 
     names = [data.feature_names[column] for column in kept.tolist()]
     return Table(floats, as_typed if data.rounded else None), names

@@ -6,6 +6,7 @@ A floating-point solution is kept only if the two bounds meet. Otherwise it star
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from scipy import sparse
 from rosenblatt.proofs.errors import UndecidedError
 from rosenblatt.proofs.nearest import least_distance
 from rosenblatt.proofs.newton import minimise
-from rosenblatt.proofs.problem import ZERO, Plane, Problem, lowest
+from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, ZERO, Plane, Problem, lowest
+from rosenblatt.proofs.taming import tame
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 from rosenblatt.proofs.wolfe import ALWAYS_EXACT, nearest_point
 
@@ -39,7 +41,12 @@ def widest(problem: Problem, *, free_intercept: bool) -> Widest:
         if answer := space.proven(direction, weights):
             if len(answer.support) > ALWAYS_EXACT:
                 return answer
-            break
+            return _exactly(problem, space.free, weights)
+    if math.prod(problem.table.shape) <= MAX_BLOCK_CELLS:
+        counted = problem.intercept and not space.free
+        table = tame(problem.table, counted_intercept=counted, centre=problem.intercept)
+        milder = _Space(replace(problem, table=table, intercept=space.free), space.free)
+        _, weights = next(milder.proposals(), (None, weights))
     return _exactly(problem, space.free, weights)
 
 
@@ -184,7 +191,9 @@ def _exactly(problem: Problem, free: bool, guess: np.ndarray) -> Widest:
         block[:, width:] *= 0 if free else unit
         groups = (signs[rows] < 0).astype(int) * free
         start = {k: weight for k, weight in start.items() if weight}
-        corral = nearest_point(block, groups, start, problem.clock, bits=256)
+        sizes = [size.bit_length() for size in abs(block).max(axis=0) if size]
+        bits = 256 + 2 * (max(sizes) - min(sizes))
+        corral = nearest_point(block, groups, start, problem.clock, bits)
         total = sum(corral.levels)
         w = [Fraction((1 + free) * unit * value, total) for value in corral.point]
         b = 1 - Fraction(2 * corral.levels[0], total) if free else sum(w[width:], ZERO)

@@ -1,0 +1,47 @@
+"""A milder copy of badly scaled data, whose support rows are a good guess at the real ones."""
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.proofs.table import Table
+
+_RANGE_BITS = 24
+
+
+@np.errstate(under="ignore")
+def tame(table: Table, *, counted_intercept: bool, centre: bool) -> Table:
+    """Keep the order of the columns' scales, but bring them within reach of floating point.
+
+    If the intercept counts in the norm, the rows (x, 1) are first rotated so that their mean lies
+    along one axis. That turns a huge offset into one large column and one small one.
+    """
+    rows = table.floats.toarray() if sparse.issparse(table.floats) else table.floats
+    power = np.frexp(max(abs(rows).max(), counted_intercept))[1]
+    rows = np.ldexp(rows.astype(np.float64), -power)
+    mean = rows.mean(axis=0)
+    if centre:
+        rows -= mean
+    if counted_intercept:
+        one, length = np.ldexp(1.0, -power), np.linalg.norm(mean)
+        whole = np.hypot(length, one)
+        last = np.full(len(rows), whole)
+        if length:
+            axis = abs(mean).argmax()
+            mirror = mean / length
+            last += rows @ mirror * (length / whole)
+            mirror[axis] += np.sign(mean[axis])
+            rows -= np.outer(rows @ mirror, mirror * (2 / (mirror @ mirror)))
+            rows[:, axis] *= one / whole
+        rows = np.column_stack([rows, last])
+    sizes = abs(rows).max(axis=0)
+    powers = np.frexp(np.where(sizes, sizes, sizes.max()))[1]
+    levels, level = np.unique(powers, return_inverse=True)
+    gaps = np.diff(levels, prepend=levels[0])
+    widest_gap = max(
+        (
+            cap
+            for cap in np.arange(0, _RANGE_BITS / 2, 0.1)
+            if gaps.clip(0, cap).sum() <= _RANGE_BITS
+        )
+    )
+    return Table(np.ldexp(rows, -powers) * 2 ** gaps.clip(0, widest_gap).cumsum()[level])
