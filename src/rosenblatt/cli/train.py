@@ -41,7 +41,7 @@ def train(
     as_json: AsJson = False,
     epochs: Annotated[
         int | None,
-        _learning("--epochs", "Passes over the rows, unless one is clean sooner.", min=1),
+        _learning("--epochs", "Passes over the rows. By default, until they stop helping.", min=1),
     ] = None,
     margin: Annotated[
         float | None, _learning("--margin", "The margin, in mean squared row lengths.", min=0)

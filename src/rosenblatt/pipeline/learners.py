@@ -1,5 +1,6 @@
 """Making, training and restoring the engine's learners."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
     """An untrained learner, whose margin suits rows like those in `sample`."""
     values = sample.data if is_sparse(sample) else sample.ravel()
     mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
-    rule = settings.rule(mean_square)
+    is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
+    rule = settings.rule(mean_square, is_wide)
     shape = len(classes), sample.shape[1]
     feature_major = is_sparse(sample) and (len(classes) > 2 or classes.multilabel)
     return Learner(rule, *shape, np.float32, classes.multilabel, feature_major)
@@ -41,7 +43,11 @@ def fit_in_memory(
 ) -> tuple[Any, Outcome]:
     """Train `start`, or else a new learner, on all of X."""
     learner = start or new_learner(settings, classes, X)
-    return learner, fit_rows(learner, X, targets, settings.schedule(), report=report)
+    outcome = fit_rows(learner, X, targets, settings.schedule(len(targets)), report=report)
+    if outcome.converged and (learner.model().predict(X) != targets).any():
+        # The average still carries early errors, while the last weights are known to make none.
+        learner.set_rule(replace(learner.rule, average="auto"))
+    return learner, outcome
 
 
 def restore_learner(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:

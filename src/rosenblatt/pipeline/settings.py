@@ -1,5 +1,6 @@
 """The choices that training from a file takes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,9 @@ from rosenblatt.engine.settings import Rule, Schedule, checked_count, checked_nu
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.scaling import MAX_NGRAMS
 
+_MARGIN, _WIDE_MARGIN = 3.0, 10.0
 _MOST_EPOCHS = 50
+_FEWEST_STEPS = 5_000  # A handful of rows needs more epochs.
 # The weights, their running sums and a saved copy of each then take about half a gigabyte.
 _MOST_WEIGHTS = 1 << 25
 
@@ -47,13 +50,20 @@ class Settings:
         """Whether the learner can take its rows a window at a time."""
         return True
 
-    def rule(self, mean_square: float) -> Rule:
-        """The update rule, for rows whose squared length is `mean_square` on average."""
-        return Rule(margin=(1.0 if self.margin is None else self.margin) * (mean_square + 1))
+    def rule(self, mean_square: float, is_wide: bool = False) -> Rule:
+        """The update rule, for rows whose squared length is `mean_square` on average.
 
-    def schedule(self) -> Schedule:
+        A wide margin guards against overfitting, above all on text, but takes epochs to reach.
+        """
+        margin = self.margin
+        if margin is None:
+            margin = min(_WIDE_MARGIN if is_wide else _MARGIN, 1 + (self.epochs or math.inf) / 3)
+        return Rule(margin=margin * (mean_square + 1), average=True)
+
+    def schedule(self, rows: float = math.inf) -> Schedule:
         if self.epochs is None:
-            return Schedule(max_iter=_MOST_EPOCHS, seed=self.seed)
+            most = max(_MOST_EPOCHS, int(_FEWEST_STEPS / rows))
+            return Schedule(max_iter=most, seed=self.seed)
         return Schedule(max_iter=self.epochs, tol=None, seed=self.seed)
 
     def most_features(self, classes: int) -> int:
