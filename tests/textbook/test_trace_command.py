@@ -59,6 +59,11 @@ def test_settings_reach_the_run(run):
     assert json.loads(layer.stdout)["w"] == [["-4", "1"], ["1", "-2"]]
 
 
+def test_a_label_column_chosen_by_default_is_named(run):
+    assert "the last column, 'y2'" in run("layer.csv").stderr
+    assert not run("layer.csv", "--label", "y2").stderr
+
+
 def test_a_table_on_standard_output_is_nothing_else(run):
     result = run("three_points.csv", "--table", "csv")
     assert result.stdout.splitlines()[7:] == ["7,3,-1,2,1,1,-3,0,0"]

@@ -78,7 +78,10 @@ def trace(
         raise InputError(f"Choose either --json or --table {table}.")
     _check_outputs(file, output, plot, html)
     data = read_labelled(file, reading, label)
-    for note in data.notes:
+    notes = list(data.notes)
+    if not label and data.label_name != "y":
+        notes.append(f"The label is the last column, {data.label_name!r}; --label names another.")
+    for note in notes:
         print(printable(note), file=sys.stderr)
     check_size(data.X.shape)
     X = data.exact()
