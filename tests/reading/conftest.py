@@ -50,3 +50,4 @@ def any_size(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(limits, "SMALL_FILE_BYTES", 0)
         monkeypatch.setattr(limits, "BLOCK_BYTES", 32)
+        monkeypatch.setattr(limits, "BLOCK_LINES", 3)

@@ -55,7 +55,7 @@ SAME = {
     "trailing separators below the header": HEAD + "\n" + BODY.replace("\n", ",,\n"),
     "units row": HEAD + "\ncm,kg,,\n" + BODY,
     "group names": "Body,Body,Look,Look\n" + CLEAN,
-    "header repeated": CLEAN.replace("3,7", HEAD + "\n3,7"),
+    "header repeated": CLEAN.replace("3,7", f"\ufeff{HEAD}\n3,7"),
 }
 
 
@@ -120,7 +120,7 @@ def test_own_words_for_missing(read):
     ],
 )
 def test_tab_separated_text_stays_as_it_is(read, texts):
-    data = read("".join(f"pos\t{text}\n" for text in texts), label=1)
+    data = read("".join(f"pos\t{text}\n" for text in texts) + " \n", label=1)
     assert data.rows == [(text,) for text in texts]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
@@ -23,14 +24,14 @@ class _Tally:
     first_place: str = ""
 
     def is_text(self) -> bool:
-        return len(self.words) > _FEW_WORDS and self.word_cells > self.number_cells
+        return len(self.words) > _FEW_WORDS and self.word_cells > max(self.number_cells, 500)
 
     def has_strays(self) -> bool:
-        if not self.words:
+        if not self.words or not self.numbers:
             return False
         rare = 20 * self.word_cells <= self.number_cells
         if all(map(_is_infinite, self.words)):
-            return self.number_cells > 0
+            return True
         if len(self.numbers) > _MANY_NUMBERS:
             return rare or len(self.words) <= _FEW_WORDS
         if self.word_cells == 1:
@@ -52,29 +53,33 @@ class Census:
     def add(self, batch: TableBatch, spelling: Spelling) -> None:
         if not self.tallies:
             return
-        columns = [batch.frame[name].drop_nulls() for name in self.tallies]
-        distinct = [column.unique(maintain_order=True) for column in columns]
-        plain, values = spelling.read(pl.concat(distinct, rechunk=True))
-        is_number = values.is_finite().fill_null(False)
-        is_word = plain.is_not_null() & ~is_number
-        end = 0
-        for column, cells in zip(columns, distinct, strict=True):
+        frame = batch.frame[list(self.tallies)]
+        distinct = frame.select(pl.all().drop_nulls().unique(maintain_order=True).implode())
+        lists = pl.concat(distinct.get_columns(), rechunk=True)
+        ends = lists.list.len().to_numpy().cumsum().tolist()
+        cells = lists.explode().drop_nulls()
+        plain, parsed = spelling.read(cells)
+        values = parsed.to_numpy()
+        is_number = np.isfinite(values)
+        is_word = plain.is_not_null().to_numpy() & ~is_number
+        for column, start, end in zip(frame, [0, *ends], ends, strict=False):
             tally = self.tallies[column.name]
-            part = slice(end, end := end + len(cells))
-            words, numbers = cells.filter(is_word[part]), is_number[part]
-            if numbers.any():
-                times = column.unique_counts()
-                tally.number_cells += int(times.filter(numbers).sum())
-                tally.word_cells += int(times.filter(is_word[part]).sum())
-            elif len(words):
-                tally.word_cells += len(column)
+            words = np.flatnonzero(is_word[start:end])
+            numbers = np.flatnonzero(is_number[start:end])
+            if len(words) == end - start:
+                tally.word_cells += column.count()
+            else:
+                times = column.drop_nulls().unique_counts().to_numpy()
+                tally.number_cells += int(times[numbers].sum())
+                tally.word_cells += int(times[words].sum())
             if len(tally.numbers) <= _MANY_NUMBERS:
-                tally.numbers.update(values[part].filter(numbers).head(_MANY_NUMBERS + 1))
+                tally.numbers.update(values[start + numbers[: _MANY_NUMBERS + 1]].tolist())
             if len(words) and not tally.words:
-                row = (batch.frame[column.name] == words[0]).arg_true()[0]
-                tally.first_word, tally.first_place = words[0], batch.place(row)
+                tally.first_word = cells[start + int(words[0])]
+                row = 0 if column[0] == tally.first_word else column.index_of(tally.first_word)
+                tally.first_place = batch.place(row or 0)
             if len(tally.words) <= _FEW_WORDS:
-                tally.words.update(words.head(_FEW_WORDS + 1))
+                tally.words.update(cells[start + at] for at in words[: _FEW_WORDS + 1].tolist())
             if tally.is_text():
                 del self.tallies[column.name]
 

@@ -19,6 +19,8 @@ from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, spl
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
 from rosenblatt.files.reading.tables import Job, Table, check_width
 
+_NOTHING = Block(b"", 0)
+
 
 class _Records(NamedTuple):
     """Whole records, the line each starts on, and the positions of any enclosing quotes."""
@@ -50,7 +52,7 @@ class DelimitedTable(Table):
         self.skip = top.body[0].line - 1 if top.body else split.rows[-1].line
 
     def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
-        rest = Block(b"", 0, 0.0)
+        rest = _NOTHING
         # Polars pays for each column of each block, so wide tables take larger blocks.
         size = limits.BLOCK_BYTES * min(1 + self.width // 2000, 2)
         # Starting the compiled parser takes longer than reading a small file without it.
@@ -58,36 +60,49 @@ class DelimitedTable(Table):
             numeric = set()
         for block in self.file.blocks(self.skip, size):
             if rest.text:
-                block = Block(rest.text + block.text, rest.first_line, block.progress)
-            records, rest = self._records(block, final=len(rest.text) > limits.MAX_LINE_BYTES)
+                block = block._replace(text=rest.text + block.text, first_line=rest.first_line)
+            final = block.is_last or len(rest.text) > limits.MAX_LINE_BYTES
+            records, rest = self._records(block, final)
             yield partial(self._parse, records, block.progress, columns, numeric)
-        if rest.text:
-            yield partial(self._parse, self._records(rest, final=True)[0], 1.0, columns, numeric)
 
     def _records(self, block: Block, final: bool) -> tuple[_Records, Block]:
         """The block's whole records, and the start of one that the next block completes."""
         text = quoting.single_spaced(block.text) if self.separator == " " else block.text
         lines = np.arange(count(text, NEWLINE)) + block.first_line
-        nothing = Block(b"", 0, 0.0)
         if self.quotes is False or b'"' not in text:
-            return _Records(text, lines), nothing
-        if self.separator == "\t" and self.quotes is None and self._each_line_is_a_row(text):
-            # A quote on the last line may yet open a cell that runs on.
-            last = text.rfind(b"\n", 0, -1) + 1
-            if final or text.count(b'"', last) % 2 == 0:
-                return _Records(text, lines), nothing
-            return _Records(text[:last], lines[:-1]), Block(text[last:], lines[-1], 0.0)
+            return _Records(text, lines), _NOTHING
+        if self.separator == "\t" and self.quotes is None:
+            whole_lines = self._unquoted_lines(_Records(text, lines), final)
+            if whole_lines is not None:
+                return whole_lines
         text, quotes = quoting.standardise(text, self.separator.encode(), final)
         ends = quoting.positions(text, NEWLINE)
         ending = np.flatnonzero(quoting.outside(ends, quotes))
         starts = np.append(0, ending + 1) + block.first_line
         cut = ends[ending[-1]] + 1 if len(ending) else 0
         whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
-        return whole, Block(text[cut:], starts[-1], 0.0)
+        return whole, Block(text[cut:], starts[-1])
 
-    def _each_line_is_a_row(self, text: bytes) -> bool:
-        starts, ends, cells = self._measure(_Records(text, np.empty(0)))
-        return bool(((cells == self.width) | (starts == ends)).all())
+    def _unquoted_lines(self, lines: _Records, final: bool) -> tuple[_Records, Block] | None:
+        """Take each line as a record, if each one with a quote is a full row as it stands.
+
+        Tab-separated text often has bare quotes, and pairing those would swallow rows.
+        """
+        starts, ends, cells = self._measure(lines)
+        fits = self._fits(lines.text, ends, cells)
+        with_quotes = np.searchsorted(ends, quoting.positions(lines.text, quoting.QUOTE))
+        last = with_quotes[-1]
+        if not fits[with_quotes].all():
+            return None
+        if final or fits[last + 1 :].any() or np.count_nonzero(with_quotes == last) % 2 == 0:
+            return lines, _NOTHING
+        # The last quote may yet open a cell that the next block closes.
+        whole = _Records(lines.text[: starts[last]], lines.lines[:last])
+        return whole, Block(lines.text[starts[last] :], lines.lines[last])
+
+    def _fits(self, text: bytes, ends: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        trailing = np.frombuffer(text, np.uint8)[ends - 1] == ord(self.separator)
+        return (cells == self.width) | ((cells == self.width + 1) & trailing)
 
     def _measure(self, records: _Records) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Where each record starts and ends, and how many cells it has."""
@@ -133,9 +148,8 @@ class DelimitedTable(Table):
             return records
         starts, ends, cells = self._measure(records)
         codes = np.frombuffer(records.text, np.uint8)
-        mark = ord(self.separator)
-        fits = (cells == self.width) | ((cells == self.width + 1) & (codes[ends - 1] == mark))
-        blanks = [mark, *b' \t"\n']
+        fits = self._fits(records.text, ends, cells)
+        blanks = [ord(self.separator), *b' \t"\n']
         second = codes[np.minimum(starts + 1, ends)]
         maybe_blank = np.isin(codes[starts], blanks) & np.isin(second, blanks)
         maybe_blank &= np.isin(codes[ends - 1], blanks)

@@ -59,9 +59,9 @@ class FrameTable(Table):
             yield from self.rows[names].iter_slices(step)
             return
         # Parquet is decoded by row groups, so several batches are fetched at once.
-        for start in range(0, self.height, 8 * step):
+        for start in range(0, self.height, 4 * step):
             with refusing(self.name, self.description):
-                rows = self.rows.select(names).slice(start, 8 * step).collect()
+                rows = self.rows.select(names).slice(start, 4 * step).collect()
             yield from rows.iter_slices(step)
 
     def _batch(self, frame: pl.DataFrame, start: int, numeric: set[int]) -> TableBatch:

@@ -159,6 +159,8 @@ class _Judge:
     def is_header(self, at: int) -> bool:
         if self.like is not None and at == len(self.rows) - 1:
             return False
+        if any(row.cells == self.rows[at].cells for row in self.rows[at + 1 : at + 2]):
+            return False
         over, others = self._over_numbers(at)
         words = sum(cell in self.words for cell in over)
         numbers = [self.numbers[cell] for cell in over if cell in self.numbers]

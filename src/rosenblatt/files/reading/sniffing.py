@@ -27,7 +27,7 @@ _OTHER_TEXT = {
     "ARFF": rb"(?i)(?:%.*+\n|\s)*+@relation\s",
 }
 _PAIR = re.compile(rb"(qid|[+-]?[0-9]+):[^:;]*")
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+\.?([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]*+[.,])?[0-9]++\.?([eE][+-]?[0-9]+)?")
 
 
 def binary_format(file: File) -> str | None:

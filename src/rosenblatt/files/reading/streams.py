@@ -34,7 +34,8 @@ class Block(NamedTuple):
 
     text: bytes
     first_line: int
-    progress: float
+    progress: float = 0.0
+    is_last: bool = False
 
 
 @dataclass
@@ -74,17 +75,17 @@ class File:
     def blocks(self, skip: int = 0, size: int | None = None) -> Generator[Block, None, None]:
         """The lines after the first `skip`, about `size` bytes at a time."""
         line = 1
-        for text, progress in self._whole_lines(size or limits.BLOCK_BYTES):
+        for text, progress, is_last in self._whole_lines(size or limits.BLOCK_BYTES):
             if len(text) > limits.MAX_LINE_BYTES:
                 self._check_length(text, line)
             if b"\r" in text:
                 text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            text = self._to_utf8(text.removeprefix(codecs.BOM_UTF8), line)
-            first, line = line, line + count(text, NEWLINE)
-            if first <= skip < line - 1:
-                text, first = text.split(b"\n", skip - first + 1)[-1], skip + 1
-            if first > skip:
-                yield Block(text, first, progress)
+            for part, count_of_lines, is_end in _in_parts(self._to_utf8(_unmarked(text), line)):
+                first, line = line, line + count_of_lines
+                if first <= skip < line - 1:
+                    part, first = part.split(b"\n", skip - first + 1)[-1], skip + 1
+                if first > skip:
+                    yield Block(part, first, progress, is_last and is_end)
 
     def sample(self, skip: int = 0) -> bytes:
         """Enough of the first lines to tell how the file is laid out."""
@@ -92,26 +93,26 @@ class File:
         for block in self.blocks(skip, limits.SAMPLE_BYTES):
             text += block.text
             enough = len(text) > limits.SAMPLE_BYTES // 2 and text.count(b"\n") > 40
-            if enough or len(text) > limits.BLOCK_BYTES // 2:
+            if enough or len(text) > 64 * limits.SAMPLE_BYTES:
                 break
         return text
 
-    def _whole_lines(self, size: int) -> Iterator[tuple[bytes, float]]:
+    def _whole_lines(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
         rest = b""
         for piece, progress, is_last in self._pieces(size):
             if is_last:
                 rest = (rest + piece).removesuffix(b"\x1a")  # DOS ends a file with Ctrl-Z.
-                yield rest if rest.endswith(b"\n") else rest + b"\n", 1.0
+                yield rest if rest.endswith(b"\n") else rest + b"\n", 1.0, True
                 return
             # A final CR may be half of a CRLF.
             end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
             if end:
-                yield rest + piece[:end], progress
+                yield rest + piece[:end], progress, False
                 rest = piece[end:]
             else:
                 rest += piece
                 if len(rest) > limits.MAX_LINE_BYTES + 1:
-                    yield rest, progress  # To be refused by the caller, which knows the line.
+                    yield rest, progress, False  # The caller, which knows the line, refuses it.
 
     def _pieces(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
         """The content, with UTF-16 and UTF-32 recoded so that line ends are single bytes."""
@@ -188,6 +189,24 @@ class File:
                 f"{self.name}, line {line} is longer than the limit of "
                 f"{limits.MAX_LINE_BYTES >> 20} MB."
             )
+
+
+def _unmarked(text: bytes) -> bytes:
+    """Without byte-order marks, which joined files also have in the middle."""
+    if codecs.BOM_UTF8[:1] not in text:
+        return text
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+
+def _in_parts(text: bytes, is_end: bool = True) -> Iterator[tuple[bytes, int, bool]]:
+    """Halve text until no part has too many lines, as each line takes memory of its own."""
+    lines = count(text, NEWLINE)
+    if lines <= limits.BLOCK_LINES:
+        yield text, lines, is_end
+        return
+    middle = text.rfind(b"\n", 0, len(text) // 2) + 1 or text.index(b"\n") + 1
+    yield from _in_parts(text[:middle], False)
+    yield from _in_parts(text[middle:], is_end)
 
 
 def _foreign_words(text: bytes) -> bytes:
