@@ -158,6 +158,7 @@ def test_reads_back_what_the_csv_module_writes(read, rows, separator, quoting):
         ("?,?,a\n1,2,b\n3,4,a\n", None),
         ("a,x,p\nb,y,q\na,y,p\n", None),
         ("spam,win a prize now\nham,see you at noon\nham,call me later\n", None),
+        ("u,a\nv,b\nu,a\nv,b\n", None),
         ("x,y\n1,a\n", ("x", "y")),
         ("shape,edible\nflat,no\nbell,yes\nflat,yes\n", ("shape", "edible")),
         ("review,stars\ngood stuff,5\nbad stuff,1\n", ("review", "stars")),

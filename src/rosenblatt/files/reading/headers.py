@@ -159,8 +159,6 @@ class _Judge:
     def is_header(self, at: int) -> bool:
         if self.like is not None and at == len(self.rows) - 1:
             return False
-        if any(row.cells == self.rows[at].cells for row in self.rows[at + 1 : at + 2]):
-            return False
         over, others = self._over_numbers(at)
         words = sum(cell in self.words for cell in over)
         numbers = [self.numbers[cell] for cell in over if cell in self.numbers]
@@ -174,6 +172,8 @@ class _Judge:
         cells = self.rows[at].cells
         if any(cell.lower() in _USUAL_NAMES for cell in cells):
             return True
+        if 10 * sum(row.cells == cells for row in self.rows[at + 1 :]) > len(self.rows):
+            return False
         if self.like is not None and (not self.like.header or self.width == 1):
             return False
         if any(self._is_sentence(cell, column) for cell, column in others):

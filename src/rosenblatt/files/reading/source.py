@@ -113,8 +113,8 @@ class Source:
 
     def batches(self) -> Iterator[Any]:
         """One pass over all the rows: SparseBatch for LIBSVM, and otherwise TableBatch."""
-        text = set(self.layout.features) - set(self.layout.numeric)
-        census = Census(name for name in self.layout.features if name in text & self._unsettled)
+        doubtful = self._unsettled - set(self.layout.numeric)
+        census = Census(name for name in self.layout.features if name in doubtful)
         empty = True
         for batch in self._run(self._jobs(self._request)):
             if isinstance(self._first, Table):
