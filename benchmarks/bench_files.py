@@ -86,9 +86,9 @@ def text_rows(random):
     words = pl.Series([bytes(w[:n]).decode() for w, n in zip(letters, lengths, strict=True)])
     topics = random.integers(0, 4, (ROWS_A_STEP, 1))
     ranks = zipf(random, 2_000, (ROWS_A_STEP, 80))
-    rare = zipf(random, 49_000, ranks.shape) // 4 * 4 + topics
-    ranks = np.where(random.random(ranks.shape) < 0.06, rare, ranks)
-    ranks[:, 1::2] = (ranks[:, ::2] * 7 + zipf(random, 30, (ROWS_A_STEP, 40))) % 50_000
+    ranks[:, 1::2] = (ranks[:, ::2] * 7 + zipf(random, 30, (ROWS_A_STEP, 40))) % 2_000
+    topical = 2_000 + zipf(random, 11_000, ranks.shape) * 4 + topics
+    ranks = np.where(random.random(ranks.shape) < 0.03, topical, ranks)
     labels = pl.Series(["arts", "money", "science", "sport"])[topics.ravel()]
     return pl.DataFrame({"text": joined(words[ranks.ravel()], 80), "label": labels})
 

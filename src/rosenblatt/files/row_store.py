@@ -1,7 +1,9 @@
 """Keeping parsed rows in temporary files, and reading them back well mixed."""
 
 import tempfile
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Self
 
@@ -25,7 +27,9 @@ class RowStore:
             name: self._closing.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
             for name in ("numbers", "indptr", "ids", "values", "labels")
         }
-        self._write("indptr", np.zeros(1, np.int64))
+        self._writer = self._closing.enter_context(ThreadPoolExecutor(1))
+        self._writing = self._writer.submit(self._write, indptr=np.zeros(1, np.int64))
+        self._buffers = {name: deque([np.empty(0, np.uint8)] * 2) for name in self._files}
         self._width = self._entries = 0
         # The rows and the bytes stored after each append.
         self._rows, self._bytes = [0], [0]
@@ -40,12 +44,17 @@ class RowStore:
         return self._rows[-1]
 
     def append(self, rows: Rows) -> None:
+        """Start writing the rows, which must not change afterwards."""
         indptr, ids, values = rows.entries
-        self._write("numbers", rows.numbers)
-        self._write("labels", rows.labels)
-        self._write("indptr", indptr[1:] + self._entries)
-        self._write("ids", ids)
-        self._write("values", values)
+        self._writing.result()
+        self._writing = self._writer.submit(
+            self._write,
+            numbers=rows.numbers,
+            labels=rows.labels,
+            indptr=indptr[1:] + self._entries,
+            ids=ids,
+            values=values,
+        )
         self._width = rows.numbers.shape[1]
         self._entries += len(ids)
         self._rows.append(len(self) + len(rows))
@@ -63,7 +72,11 @@ class RowStore:
         return np.column_stack([edges[:-1], edges[1:]])
 
     def windows(self, blocks: np.ndarray, random: np.random.Generator) -> Iterator[Rows]:
-        """Yield the blocks' rows, a window at a time. Each window samples the whole file."""
+        """Yield the blocks' rows, a window at a time. Each window samples the whole file.
+
+        Memory is reused: a window is overwritten by the next but one.
+        """
+        self._writing.result()
         blocks = blocks[blocks[:, 0] < blocks[:, 1]]
         size = np.diff(np.interp(blocks, self._rows, self._bytes)).sum()
         count = min(len(blocks), int(size // WINDOW_BYTES) + 1)
@@ -71,9 +84,9 @@ class RowStore:
         hands = np.tile(np.arange(count), (-(-len(blocks) // max(1, count)), 1))
         dealt = random.permuted(hands, axis=1).ravel()[: len(blocks)]
         for window in range(count):
-            yield self.read(blocks[dealt == window])
+            yield self._read(blocks[dealt == window])
 
-    def read(self, ranges: np.ndarray) -> Rows:
+    def _read(self, ranges: np.ndarray) -> Rows:
         labels = self._gather("labels", ranges, np.int32)
         numbers = self._gather("numbers", ranges * self._width, np.float32)
         entries = self._read_entries(ranges) if self._entries else Entries.none(len(labels))
@@ -90,7 +103,11 @@ class RowStore:
         return Entries(indptr, ids, self._gather("values", spans, np.float32))
 
     def _gather(self, name: str, ranges: np.ndarray, dtype: type) -> np.ndarray:
-        array: np.ndarray = np.empty(np.diff(ranges).sum(), dtype)
+        size, buffers = np.diff(ranges).sum() * np.dtype(dtype).itemsize, self._buffers[name]
+        buffers.rotate()
+        if len(buffers[0]) < size:
+            buffers[0] = np.empty(size + size // 8, np.uint8)
+        array: np.ndarray = buffers[0][:size].view(dtype)
         if array.size:
             file, view, at = self._files[name], array.data.cast("B"), 0
             for start, stop in (ranges * array.itemsize).tolist():
@@ -100,11 +117,12 @@ class RowStore:
                 at += stop - start
         return array
 
-    def _write(self, name: str, array: np.ndarray) -> None:
-        unwritten = array.reshape(-1).view(np.uint8).data
+    def _write(self, **arrays: np.ndarray) -> None:
         try:
-            while unwritten:
-                unwritten = unwritten[self._files[name].write(unwritten) :]
+            for name, array in arrays.items():
+                unwritten = array.reshape(-1).view(np.uint8).data
+                while unwritten:
+                    unwritten = unwritten[self._files[name].write(unwritten) :]
         except OSError as error:
             advice = "The parsed rows are kept there while training; TMPDIR names another folder."
             raise OSError(

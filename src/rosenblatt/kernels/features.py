@@ -41,19 +41,19 @@ def add_moments(rows: np.ndarray, moments: np.ndarray) -> None:
 def add_entries(ids: np.ndarray, values: np.ndarray, counts: np.ndarray, peaks: np.ndarray) -> None:
     """Count each id's entries and, unless `peaks` is empty, track its largest magnitude."""
     for k in range(len(ids)):
-        counts[np.uint32(ids[k])] += 1
-    if len(peaks):
-        for k in range(len(ids)):
-            at = np.uint32(ids[k])
+        at = np.uint32(ids[k])
+        counts[at] += 1
+        if len(peaks):
             peaks[at] = max(peaks[at], abs(values[k]))
 
 
 @lean_kernel
-def standardise(rows: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray) -> None:
+def standardise(rows: np.ndarray, means: np.ndarray, scales: np.ndarray) -> None:
+    """Centre and scale the rows in place. A missing number becomes the mean, which is 0."""
     for i in range(len(rows)):
-        row, result = rows[i], out[i]
+        row = rows[i]
         for j in range(len(row)):
-            result[j] = (row[j] - means[j]) * scales[j] if row[j] == row[j] else np.float32(0)
+            row[j] = (row[j] - means[j]) * scales[j] if row[j] == row[j] else np.float32(0)
 
 
 @lean_kernel

@@ -101,10 +101,10 @@ def split_tokens(
 
 @inlined
 def _decode(text: np.ndarray, at: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The code point that starts at byte `at` of valid UTF-8, and its length in bytes."""
+    """The code point at byte `at` of valid UTF-8, with A to Z lowered, and its length in bytes."""
     code = np.uint64(text[at])
     if code < 0x80:
-        return code, _ONE
+        return code | np.uint64(32 if code - np.uint64(65) < np.uint64(26) else 0), _ONE
     size = np.uint64(2 if code < 0xE0 else 3 if code < 0xF0 else 4)
     code &= np.uint64(0x7F) >> size
     for following in range(_ONE, size):

@@ -64,10 +64,12 @@ class Job:
         return vars(self)["_targets"][rows.labels]
 
     def labelled(self, rows: Rows) -> Rows:
-        return rows if self.classes.multilabel else rows.where(self.targets(rows) >= 0)
+        if self.classes.multilabel or (has_label := self.targets(rows) >= 0).all():
+            return rows
+        return rows.where(has_label)
 
     def examples(self, features: Features, rows: Rows) -> tuple[Any, np.ndarray]:
-        """The rows that have a label, as the engine takes them."""
+        """The rows that have a label, as the engine takes them. `rows` is used up."""
         rows = self.labelled(rows)
         return features.transform(rows.numbers, rows.entries), self.targets(rows)
 
@@ -84,6 +86,8 @@ class Measure:
     _targets: list[np.ndarray] = field(default_factory=list)
 
     def add(self, model: Any, X: Any, targets: np.ndarray, classes: int, unit: float = 1) -> None:
+        if not len(targets):
+            return
         hits = model.predict(X) == targets
         is_layer = targets.ndim == 2
         self.right += hits.sum() / (classes if is_layer else 1)
@@ -190,8 +194,10 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
     holds_out = settings.holdout and (aside[:, 0] < aside[:, 1]).sum() >= _FEWEST_TO_SPLIT
 
     def examples(ranges: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
-        prepared = (job.examples(features, rows) for rows in store.windows(ranges, random))
-        return (pair for pair in prepared if len(pair[1]))
+        return (job.examples(features, rows) for rows in store.windows(ranges, random))
+
+    def sample() -> tuple[Any, np.ndarray]:
+        return next(pair for pair in examples(blocks) if len(pair[1]))
 
     def epoch(number: int) -> Iterator[tuple[Any, np.ndarray]]:
         done = 0
@@ -202,7 +208,7 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
                 job.report(number + done / len(store), f"epoch {number + 1}")
 
     learner = job.resumed_learner(features)
-    learner = learner or new_learner(settings, job.classes, next(examples(blocks))[0])
+    learner = learner or new_learner(settings, job.classes, sample()[0])
     with ThreadPoolExecutor(1) as pool:
         outcome = fit_batches(learner, epoch, settings.schedule())
     measure, model = Measure("held-out" if holds_out else "training"), learner.model()
@@ -211,7 +217,7 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
         learner.learn(X, targets, seed=settings.seed)
     if not measure.rows:
         measure.method = "training"
-        measure.add(model, *next(examples(blocks)), len(job.classes))
+        measure.add(model, *sample(), len(job.classes))
     return Fit(features, learner, outcome, measure, measure.sharpness())
 
 

@@ -130,7 +130,8 @@ class Encoder:
             names = [column.name for column in self.numbers]
             if dates or names != frame.columns:
                 frame = frame.with_columns(dates)[names]
-            by_column = np.require(frame.to_numpy(writable=True).T, np.float64, "C")
+            by_column = np.ascontiguousarray(frame.to_numpy().T, np.float64)
+            by_column.flags.writeable = False  # As Polars' views are, so one kernel serves.
             narrow_columns(by_column, self.origins, self.factors, numbers)
         return numbers
 

@@ -32,10 +32,18 @@ class LabelTally:
 
     def add(self, batch: Any) -> np.ndarray:
         """Count a batch's labels, and return their codes."""
-        labels = batch.labels.fill_null("")
+        labels = batch.labels.fill_null("") if batch.labels.has_nulls() else batch.labels
+        known = labels.cast(pl.Enum(list(self.codes)), strict=False)
+        if known.has_nulls():
+            self._learn(labels, batch)
+            known = labels.cast(pl.Enum(list(self.codes)))
+        codes = known.to_physical().to_numpy().astype(np.int32)
+        self._count(np.bincount(codes))
+        return codes
+
+    def _learn(self, labels: pl.Series, batch: Any) -> None:
         firsts = labels.arg_unique()
-        distinct = labels.gather(firsts)
-        for spelling, row in zip(distinct.to_list(), firsts.to_list(), strict=True):
+        for spelling, row in zip(labels.gather(firsts).to_list(), firsts.to_list(), strict=True):
             if spelling not in self.codes:
                 self.codes[spelling], self.places[spelling] = len(self.codes), batch.place(row)
         if len(self.codes) > MAX_LABEL_SPELLINGS:
@@ -43,10 +51,6 @@ class LabelTally:
                 f"{batch.file} has more than {MAX_LABEL_SPELLINGS:,} different labels, which is "
                 "the limit. Is --label the right column?"
             )
-        known = [self.codes[spelling] for spelling in distinct.to_list()]
-        codes = labels.replace_strict(distinct, known, return_dtype=pl.Int32).to_numpy()
-        self._count(np.bincount(codes))
-        return codes
 
     def merge(self, other: "LabelTally") -> None:
         codes = [self.codes.setdefault(spelling, len(self.codes)) for spelling in other.codes]

@@ -17,9 +17,7 @@ class _Tokens:
     def __init__(self, texts: pl.Series, *, keep_spans: bool = False) -> None:
         texts = texts.fill_null("")
         self.text = _as_bytes(texts)
-        if self.text.isascii():
-            self.text = self.text.lower()
-        else:
+        if not self.text.isascii():  # The kernel lowers ASCII letters itself.
             texts = texts.str.normalize("NFKC").str.to_lowercase()
             self.text = _as_bytes(texts)
         text_ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
@@ -63,7 +61,7 @@ def spell_ngrams(
     spans = zip(tokens.spans[first, 0].tolist(), tokens.spans[last, 1].tolist(), strict=True)
     votes: dict[int, Counter[bytes]] = defaultdict(Counter)
     for id_, (start, end) in zip(voters["id"], spans, strict=True):
-        votes[id_][tokens.text[start:end]] += 1
+        votes[id_][tokens.text[start:end].lower()] += 1
     return {
         id_: " ".join(max(counts, key=counts.__getitem__).decode().split())[:80]
         for id_, counts in votes.items()

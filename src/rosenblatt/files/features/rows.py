@@ -55,9 +55,7 @@ class Rows:
         return sum(array.nbytes for array in (self.numbers, *self.entries, self.labels))
 
     def where(self, kept: np.ndarray) -> "Rows":
-        """The rows that the boolean array `kept` marks."""
-        if kept.all():
-            return self
+        """A copy of the rows that the Boolean array `kept` marks."""
         indptr, ids, values = self.entries
         lengths = np.diff(indptr)
         inside = np.repeat(kept, lengths)

@@ -12,10 +12,10 @@ from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.rows import Entries
 from rosenblatt.files.features.spelling import meaning
 from rosenblatt.files.features.statistics import Statistics
+from rosenblatt.files.reading.limits import MAX_FEATURE_INDEX
 from rosenblatt.kernels.features import assemble, standardise
 
 MAX_NGRAMS = 5
-_LARGEST_ID = 2**26
 _LOOKUP = np.dtype([("column", np.int32), ("scale", np.float32)])
 
 
@@ -57,6 +57,12 @@ class Features:
                 stacklevel=1,
             )
             ids = np.sort(ids[np.argsort(-counts[ids].astype(np.int64), kind="stable")[:room]])
+        elif (
+            encoder.libsvm
+            and not self.width
+            and 1000 < ids.max(initial=0) < min(most, 2 * len(ids))
+        ):
+            ids = np.arange(ids[-1] + 1)  # A few unused columns save renumbering every row.
         scales = np.ones(len(ids), np.float32)
         if encoder.libsvm:
             peaks = statistics.peaks[ids]
@@ -88,22 +94,35 @@ class Features:
         return float(np.sqrt(1 + len(self.encoder.numbers) + len(self.encoder.categoricals)))
 
     def transform(self, numbers: np.ndarray, entries: Entries) -> Any:
-        """The engine's float32 rows: an array if all columns are numbers, or else a CSR matrix."""
-        standard = np.empty_like(numbers)
+        """The engine's float32 rows: an array if all columns are numbers, or else a CSR matrix.
+
+        The arguments are used up: the result may overwrite them, or share their memory.
+        """
         if numbers.size:
-            standardise(numbers, self.means, self.scales, standard)
+            standardise(numbers, self.means, self.scales)
         if not len(self.ids):
-            return standard
+            return numbers
         from scipy.sparse import csr_array
 
+        matrix = csr_array((len(numbers), self.width), dtype=np.float32)
+        matrix.indptr, matrix.indices, matrix.data = self._assemble(numbers, entries)
+        matrix.has_no_repeats = True
+        return matrix
+
+    def _assemble(self, numbers: np.ndarray, entries: Entries) -> tuple[np.ndarray, ...]:
+        if self._ids_are_columns and entries.ids.max(initial=0) < self.width:
+            return entries.indptr.astype(np.int32), entries.ids, entries.values
         most = numbers.size + len(entries.ids)
         indptr = np.empty(len(numbers) + 1, np.int32)
         columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
         text = (self.encoder.text_end, self.encoder.text_bits, self.text_length)
-        count = assemble(standard, *entries, self._lookup, *text, indptr, columns, values)
-        matrix = csr_array((len(numbers), self.width), dtype=np.float32)
-        matrix.data, matrix.indices, matrix.indptr = values[:count], columns[:count], indptr
-        return matrix
+        count = assemble(numbers, *entries, self._lookup, *text, indptr, columns, values)
+        return indptr, columns[:count], values[:count]
+
+    @cached_property
+    def _ids_are_columns(self) -> bool:
+        in_place = self.encoder.libsvm and np.array_equal(self.ids, np.arange(self.width))
+        return in_place and bool((self.id_scales == 1).all())
 
     @cached_property
     def _lookup(self) -> np.ndarray:
@@ -145,8 +164,9 @@ class Features:
         arrays = {
             "means": self.means,
             "scales": self.scales,
-            "ids": ids,
-            "id_scales": self.id_scales,
+            # Both are mostly zeros for a wide LIBSVM file, and so take no room.
+            "id_gaps": np.diff(ids, prepend=np.int32(-1)) - 1,
+            "id_scales": np.where(self.id_scales == 1, 0, self.id_scales),
             "categories": np.array(categories, object).reshape(-1, 2),
             "named_ids": np.fromiter(self.ngram_names, np.int32),
             "names": np.array(list(self.ngram_names.values()), object),
@@ -164,19 +184,22 @@ class Features:
         encoder = Encoder(columns, libsvm=bool(header["libsvm"]), ngrams=header["ngrams"])
         for column, spelling in arrays["categories"].tolist():
             encoder.category_id(column, spelling, learn=True)
-        ids, count = arrays["ids"], len(encoder.numbers)
+        ids, count = np.cumsum(arrays["id_gaps"] + 1, dtype=np.int32) - 1, len(encoder.numbers)
         sizes = {"means": count, "scales": count, "id_scales": len(ids)}
         for name, size in sizes.items():
             array = arrays[name]
             if array.shape != (size,) or array.dtype != np.float32 or not np.isfinite(array).all():
                 raise ValueError(f"the features' {name} don't fit their columns")
-        end = _LARGEST_ID + 1 if encoder.libsvm else encoder.text_end + len(encoder.categories)
-        if ids.ndim != 1 or ids.dtype != np.int32 or (ids.view(np.uint32) >= end).any():
+        end = (
+            MAX_FEATURE_INDEX + 1 if encoder.libsvm else encoder.text_end + len(encoder.categories)
+        )
+        if (ids.view(np.uint32) >= end).any():
             raise ValueError("a feature's id is out of range")
         if encoder.libsvm and not all(0 <= int(column.name) < end for column in columns):
             raise ValueError("a feature's index is out of range")
         names = dict(zip(arrays["named_ids"].tolist(), arrays["names"].tolist(), strict=True))
-        return cls(encoder, arrays["means"], arrays["scales"], ids, arrays["id_scales"], names)
+        id_scales = np.where(arrays["id_scales"] == 0, 1, arrays["id_scales"])
+        return cls(encoder, arrays["means"], arrays["scales"], ids, id_scales, names)
 
 
 def _sort_key(encoder: Encoder, id_: int) -> tuple[str, str]:
