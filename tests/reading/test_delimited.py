@@ -211,6 +211,7 @@ def test_options_override_what_is_inferred(read):
         ("x,y\n1,a\n1e999,b\n", "line 3, column 'x'"),
         ("x\ty\n1,234\ta\n2,345\tb\n", "line 2, column 'x'.*--decimal"),
         ("x;y\n1.200;a\n35;b\n", "'1.200' could have.*--decimal"),
+        ("x,y\n1,a\n2,b\n3,a\nTotal,\n", "line 5"),
         ("x,y\n1,a\n2\0,b\n", "line 3.*NUL"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         ('[{"x": 1, "y": 2}]', "is JSON"),

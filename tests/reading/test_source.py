@@ -201,3 +201,9 @@ def test_public_files_have_their_stated_shapes(shared_data):
         with open_data(shared_data / name) as source:
             assert sum(map(len, source.scan(list))) == int(rows), name
             assert len(source.layout.names) == int(columns or 0), name
+
+
+def test_a_row_of_totals_is_refused(read):
+    with pytest.raises(InputError, match="line 5 holds totals"):
+        read("kind,x\na,1.5\nb,2\na,3\nTotal,6.5\n", label=1)
+    assert read("kind,x\na,1.5\nb,2\na,3\nTotal,4\n", label=1).labels[-1] == "Total"

@@ -106,8 +106,12 @@ def _reveals_numbers(spaces: Split, other: Split) -> bool:
     cells = other.rows[len(other.rows) * 2 // 3].cells
     joined = any(sum(bool(_NUMBER.fullmatch(part)) for part in cell.split()) > 1 for cell in cells)
     cells = spaces.rows[len(spaces.rows) * 2 // 3].cells
-    words = sum(not _NUMBER.fullmatch(cell) for cell in cells)
-    plainly = (joined and words <= 1) or (spaces.fitting > other.fitting and other.separator == ",")
+    words = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+    if any(other.separator in word for word in words):
+        return False
+    plainly = (joined and len(words) <= 1) or (
+        spaces.fitting > other.fitting and other.separator == ","
+    )
     return plainly and spaces.number_share() > other.number_share()
 
 

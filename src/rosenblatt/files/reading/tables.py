@@ -1,5 +1,6 @@
 """What every kind of table offers, and the step from its raw cells to a batch."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -15,6 +16,8 @@ from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, i
 from rosenblatt.files.reading.streams import File
 
 Job = Callable[[], TableBatch]
+
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|总计):?")
 
 
 class Table:
@@ -119,11 +122,24 @@ class Request:
                 columns[name] = numbers.slice(at * len(batch), len(batch))
             frame = pl.DataFrame(columns)
         batch.frame = frame
+        if batch.progress == 1 and len(batch) > 2:
+            _refuse_totals(batch)
         return batch
 
     def _without_unit(self, cells: pl.Series, name: str) -> pl.Series:
         unit = self.units[name]
         return cells.str.strip_suffix(unit).str.strip_chars() if unit else cells
+
+
+def _refuse_totals(batch: TableBatch) -> None:
+    """Refuse a last row that is called a total, and is the sum of those above it."""
+    cells = [*batch.frame.row(-1), None if batch.labels is None else batch.labels[-1]]
+    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in cells):
+        return
+    for column in batch.frame:
+        values = column.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        if np.count_nonzero(values) > 2 and np.isclose(values[:-1].sum(), values[-1], 1e-4, 0):
+            raise InputError(f"{batch.place(-1)} holds totals, not an example. Remove it.")
 
 
 def _not_numbers(
