@@ -107,7 +107,13 @@ def read_numbers(
     values = spelling.without_codes(pl.Series(flat, nan_to_null=True))
     frame = [values.slice(slot * count, rows).alias(str(at)) for slot, at in enumerate(order)]
     if others:
-        frame.extend(
-            tidied(read_columns(words[:word_bytes], [*map(str, others)], dialect), dialect)
-        )
+        words = words[:word_bytes]
+        table = read_columns(words, [*map(str, others)], dialect)
+        frame.extend(table if _is_tidy(words, dialect) else tidied(table, dialect))
     return pl.DataFrame(frame), records[:rows]
+
+
+def _is_tidy(text: np.ndarray, dialect: Dialect) -> bool:
+    """Whether the cells are all ASCII, with no spaces or quotes to remove."""
+    suspects = text.view(np.int8) <= ord('"')  # As signed bytes, all but ASCII are negative.
+    return not (suspects & (text != ord("\n")) & (text != ord(dialect.separator))).any()
