@@ -34,6 +34,9 @@ NO_WEIGHTS = {dtype: np.empty(0, dtype) for dtype in FLOATS}
 class Learner:
     """A perceptron in training. One or two classes share a unit; otherwise each has its own."""
 
+    listener: Callable[[np.ndarray], None] | None = None
+    """Is shown every update as training goes, in arrays that are then reused."""
+
     def __init__(
         self,
         rule: Rule,
@@ -78,6 +81,11 @@ class Learner:
     @property
     def n_updates(self) -> int:
         return int(self.state.dials["updates"][0])
+
+    @property
+    def updates_a_row(self) -> int:
+        """The most units that one row can move."""
+        return 2 if self.target_kind is rules.Joint else self.units
 
     def set_rule(self, rule: Rule) -> None:
         dials = self.state.dials.copy()
@@ -166,6 +174,7 @@ class Learner:
         data = pack(rows), self._pack_targets(targets, rows.shape[0]), weights, order
         key = learning.IN_ORDER if seed is None else seed
         step = max(1, min(_SLICE_ROWS, SLICE_WORK // self.row_cost(rows)))
+        log = np.empty(step * self.updates_a_row, learning.UPDATE) if self.listener else None
 
         def run(epochs: int, on_progress: Callable[[float], None] | None) -> list[int]:
             self.separated = np.zeros(self.units, bool)
@@ -174,11 +183,13 @@ class Learner:
             for start in range(0, len(order), step):
                 stop = min(start + step, len(order))
                 done = learning.learn(
-                    *data, start, stop, key, self.state, self.l1_paid, self.scratch, counts
+                    *data, start, stop, key, self.state, self.l1_paid, self.scratch, counts, log
                 )
                 if done < 0:
                     explain_overflow(rows, -1 - done)
                 totals += counts
+                if self.listener and log is not None:
+                    self.listener(log[: counts[:done].sum()])
                 if on_progress:
                     on_progress(stop / len(order))
             return totals[:done].tolist()

@@ -125,7 +125,7 @@ class Stream:
         _learn_dense(
             path.key,
             *(rows, path.targets[code], path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
-            *(state, learner.l1_paid, scratch, updates),
+            *(state, learner.l1_paid, scratch, updates, None),
         )
         self._reach = reach
         self.rows_tested += 1

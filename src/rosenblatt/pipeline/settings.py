@@ -19,6 +19,10 @@ _MOST_WEIGHTS = 1 << 25
 class Settings:
     """See `train`. Columns are given by name, or by position from 1."""
 
+    estimator: str = "perceptron"
+    kernel: str | None = None
+    gamma: float | None = None
+    degree: int | None = None
     epochs: int | None = None
     margin: float | None = None
     seed: int = 0
