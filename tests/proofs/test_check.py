@@ -98,6 +98,13 @@ def test_each_label_of_a_multilabel_file_stands_alone(check):
     assert answers == {1: False, 2: True, 3: True}
 
 
+def test_free_text_is_checked_by_its_words(check):
+    texts = ["the cat sat down", "the dog sat down", "the cat ran off", "the dog ran off"]
+    rows = [f"{label}\t{text}" for label, text in zip("abba", texts, strict=True)]
+    rows += [f"a\tsome other story about topic{k} and more" for k in range(60)]
+    assert check("\n".join(rows), "--label", 1, "--json")["lines"] == [1, 2, 3, 4]
+
+
 def test_without_an_intercept(check, examples):
     assert "Not separable through the origin" in check(
         examples / "three_points.csv", "--no-intercept"

@@ -12,7 +12,7 @@ from sklearn import datasets
 
 from rosenblatt import separability
 from rosenblatt.files.reading import read_labelled
-from rosenblatt.proofs import zoom
+from rosenblatt.proofs import wide, zoom
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -160,9 +160,14 @@ def test_wide_sparse_rows_are_never_made_dense(monkeypatch):
     assert (np.sign(X @ np.array(verdict.w, float) + float(verdict.b)) == 2 * y - 1).all()
 
 
+@pytest.mark.parametrize("skipped", ["_settle_peeled", "_separate_around"])
 @pytest.mark.parametrize(("parts", "separable"), [(4, False), (3, True)])
-def test_a_wide_sparse_row_that_is_a_mean_of_the_other_class(parts, separable):
+def test_a_wide_sparse_row_that_is_a_mean_of_the_other_class(
+    monkeypatch, skipped, parts, separable
+):
     """A mean of three is rounded, which moves it out of the hull by a hair."""
+    monkeypatch.setattr(wide, skipped, lambda *arguments: None)  # Either is enough,
+    monkeypatch.setattr(wide, "settle_from", None)  # without one dense block of all the rows.
     X, y = wide_counts()
     sources = np.flatnonzero(y)[10 : 10 + parts]
     X = sparse.vstack([X, sparse.csr_array(X[sources].sum(axis=0)[None] / parts)], format="csr")
@@ -194,6 +199,8 @@ def test_near_ties_get_one_proven_answer_by_every_route(data, fit_intercept):
     answer = decide(X, y, fit_intercept=fit_intercept)
     assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(wide, "_WIDE_FROM", 0)
+        assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
         patch.setattr("rosenblatt.proofs.narrow._ROUNDS", 0)
         assert decide(X, y, fit_intercept=fit_intercept) == answer
         patch.setattr(zoom, "_ROUNDS", 0)

@@ -20,8 +20,8 @@ def solve_integers(A: np.ndarray, b: np.ndarray) -> tuple[list[fmpz], fmpz]:
     """Numerators and a positive denominator for x in Ax = b, or ZeroDivisionError if singular."""
     if len(A) >= _LIFT_FROM and (solution := _lift(A, b)):
         return solution
-    solution: Any = fmpz_mat(A.tolist()).solve(fmpz_mat(b[:, None].tolist()))
-    numerators, denominator = solution.numer_denom()
+    ratios: Any = fmpz_mat(A.tolist()).solve(fmpz_mat(b[:, None].tolist()))
+    numerators, denominator = ratios.numer_denom()
     return numerators.entries(), denominator
 
 

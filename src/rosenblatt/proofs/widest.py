@@ -5,7 +5,7 @@ A floating-point solution is kept only if the two bounds meet. Otherwise it star
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -19,12 +19,15 @@ from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, ZERO, Plane, Problem, lowest
 from rosenblatt.proofs.taming import tame
 from rosenblatt.proofs.verify import exact_scores, score_bounds
-from rosenblatt.proofs.wolfe import ALWAYS_EXACT, nearest_point
+from rosenblatt.proofs.wolfe import nearest_point
 
 TOLERANCE = 1e-6
 MAX_EXACT_SUPPORT = 1000
+_ALWAYS_EXACT = 16  # So few support rows cost little, and textbook answers come out whole.
 _NEWTON_FROM = 400
 _ROUNDS = 100
+
+Proposal = tuple[np.ndarray, np.ndarray]  # A direction, and a weight for each row.
 
 
 class Widest(NamedTuple):
@@ -39,7 +42,7 @@ def widest(problem: Problem, *, free_intercept: bool) -> Widest:
     weights = np.zeros(len(problem.signs))
     for direction, weights in space.proposals():
         if answer := space.proven(direction, weights):
-            if len(answer.support) > ALWAYS_EXACT:
+            if len(answer.support) > _ALWAYS_EXACT:
                 return answer
             return _exactly(problem, space.free, weights)
     if math.prod(problem.table.shape) <= MAX_BLOCK_CELLS:
@@ -83,17 +86,20 @@ class _Space:
             self.Z = np.hstack([rows, last])
             self.Z *= problem.signs[:, None]
 
-    def proposals(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Better and better directions, each with weights on the rows."""
+    def proposals(self) -> Iterator[Proposal]:
+        """Better and better guesses."""
+        batch = self.Z.shape[1] + 16
+        rows = np.random.default_rng(0).permutation(self.Z.shape[0])[: 2 * batch]
         if min(self.Z.shape) > _NEWTON_FROM:
-            yield from self._by_multipliers()
-        yield from self._by_working_set()
+            rows = yield from self._by_multipliers()
+            batch = len(rows) + 16
+        yield from self._by_working_set(rows, batch)
 
-    def _by_working_set(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        signs, batch = self.problem.signs, self.Z.shape[1] + 16
-        rows = np.random.default_rng(0).permutation(len(signs))[: 2 * batch]
+    def _by_working_set(self, rows: np.ndarray, batch: int) -> Iterator[Proposal]:
+        signs = self.problem.signs
         rows = np.union1d(rows, [signs.argmin(), signs.argmax()])
-        weights, direction, offset, settled = np.zeros(len(signs)), np.zeros(batch - 16), 0.0, 0
+        weights, direction = np.zeros(len(signs)), np.zeros(self.Z.shape[1])
+        offset, settled = 0.0, 0
         for _ in range(_ROUNDS):
             targets = 1 - signs[rows] * self.constant * offset
             found, shortest = least_distance(self.Z[rows], self.problem.clock, targets)
@@ -114,7 +120,7 @@ class _Space:
             rows = np.union1d(rows[near], wanting[lowest(scores[wanting], batch)])
         yield direction, weights
 
-    def _by_multipliers(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _by_multipliers(self) -> Generator[Proposal, None, np.ndarray]:
         """The augmented Lagrangian method, which suits many support rows and sparse data."""
         Z, signs, clock = self.Z, self.problem.signs, self.problem.clock
         w, weights, offset = np.zeros(Z.shape[1]), np.zeros(len(signs)), 0.0
@@ -132,6 +138,7 @@ class _Space:
             elif missing > before / 10:
                 ridge /= 5
             before = missing
+        return np.flatnonzero(weights)
 
     @np.errstate(all="ignore")
     def proven(self, direction: np.ndarray, weights: np.ndarray) -> Widest | None:

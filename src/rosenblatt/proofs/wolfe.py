@@ -11,7 +11,7 @@ from flint import arb_mat, ctx, fmpq, fmpz, fmpz_mat
 
 from rosenblatt.proofs.clock import Clock
 
-ALWAYS_EXACT = 16
+_CHEAP_WORK = 100_000  # About 16 rows at the usual precision.
 _GAP = 2**40
 
 
@@ -43,7 +43,7 @@ def nearest_point(
         clock.tick(f"working on {len(weights):,} rows in long arithmetic")
         members = list(weights)
         corral = fmpz_mat([rows[i] for i in members])
-        precision = bits if len(members) > ALWAYS_EXACT else 0
+        precision = bits if len(members) ** 2 * bits > _CHEAP_WORK else 0
         try:
             shares, whole = _affine_minimum(corral, [group[i] for i in members], precision)
         except ZeroDivisionError:  # A guess held dependent rows, or rounding made them seem so.

@@ -70,7 +70,7 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
         floats = _unit_rows(current)
         weights, direction = least_distance(floats, problem.clock)
         if direction is not None:
-            w = _whole(direction[:, None] / abs(direction).max())
+            w = as_integers(direction[:, None] / abs(direction).max())
             if min((current * w).entries()) > 0:
                 for change in reversed(changes):
                     w = change * w
@@ -86,12 +86,13 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
         pull = floats[support] * weights[support, None] / max(gap, _STRONGEST)
         _, strengths, axes = np.linalg.svd(pull, full_matrices=False)
         shrink = 1 - 1 / np.hypot(1, strengths)
-        changes.append(_whole(np.eye(len(columns)) - axes.T * shrink @ axes))
+        changes.append(as_integers(np.eye(len(columns)) - axes.T * shrink @ axes))
         current *= changes[-1]
     return None
 
 
-def _whole(values: np.ndarray) -> fmpz_mat:
+def as_integers(values: np.ndarray) -> fmpz_mat:
+    """Floats within ±1, magnified and rounded."""
     return fmpz_mat(np.rint(np.ldexp(values, _BITS)).astype(np.int64).tolist())
 
 
