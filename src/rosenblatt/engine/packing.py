@@ -23,7 +23,9 @@ def pack(rows: Rows) -> Dense | Sparse:
 
 def without_repeats(rows: Rows) -> Rows:
     """The same rows, copied only if one holds a column twice."""
-    if type(rows) is np.ndarray or not may_repeat_columns(pack(rows), _NO_COLUMNS):
+    if type(rows) is np.ndarray or getattr(rows, "has_no_repeats", False):
+        return rows
+    if not may_repeat_columns(pack(rows), _NO_COLUMNS):
         return rows
     # Where a copy is smaller than a note for each column, there is no need to find out.
     width = rows.shape[1]

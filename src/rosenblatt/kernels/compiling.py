@@ -71,7 +71,11 @@ def by_kind(declaration: Callable[..., Any]) -> Any:
         return bodies[first.instance_class]
 
     def on(*kinds: type) -> Callable[[Function], None]:
-        return lambda body: bodies.update(dict.fromkeys(kinds, body))
+        def register(body: Function) -> None:
+            body.__qualname__ = f"{declaration.__name__}_on_{kinds[0].__name__}"  # Names its symbol.
+            bodies.update(dict.fromkeys(kinds, body))
+
+        return register
 
     declaration.on = on  # type: ignore[attr-defined]
     return declaration

@@ -29,6 +29,12 @@ class Variable:
         self._builder.store(value, self._slot)
 
 
+class _LoopHints(ir.MDValue):
+    """LLVM wants a loop's hints to list themselves first, which llvmlite's own hash can't follow."""
+
+    __hash__ = object.__hash__
+
+
 class Lanes:
     """Builds instructions on the widest vectors of one float type that the target CPU has."""
 
@@ -36,7 +42,7 @@ class Lanes:
         self.builder = builder
         self.is_wide = "+avx512f" in context.codegen().magic_tuple()[2]
         self.scalar = context.get_data_type(dtype)
-        bits = 8 * context.get_abi_sizeof(self.scalar)
+        self.bits = bits = 8 * context.get_abi_sizeof(self.scalar)
         self.count = (512 if self.is_wide else 256) // bits
         self.vector = ir.VectorType(self.scalar, self.count)
         self.zeros = self.vector(None)
@@ -82,6 +88,10 @@ class Lanes:
         self.store(start, offset, new := self.builder.fadd(old, change))
         return new
 
+    def prefetch(self, place: Value) -> None:
+        place = self.builder.bitcast(place, ir.IntType(8).as_pointer())
+        self.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
+
     def _place(self, start: Value, offset: Value, kind: ir.Type) -> Value:
         return self.builder.bitcast(self.builder.gep(start, [offset]), kind.as_pointer())
 
@@ -100,7 +110,8 @@ class Lanes:
         bits = [
             self.builder.bitcast(v, ir.VectorType(self._integer, v.type.count)) for v in (a, b)
         ]
-        return self.builder.select(self.builder.icmp_signed(">", *bits), a, b)
+        top = self.builder.select(self.builder.icmp_signed(">", *bits), *bits)
+        return self.builder.bitcast(top, a.type)
 
     def reduce(self, combine: Callable[[Value, Value], Value], vector: Value) -> Value:
         while half := vector.type.count // 2:
@@ -122,6 +133,13 @@ class Lanes:
     def loop(self, start: Value, stop: Value, step: int = 1) -> Iterator[Value]:
         with cgutils.for_range_slice(self.builder, start, stop, I64(step)) as (index, _):
             yield index
+            latch = self.builder.block
+        # Most of these loops turn a few times, and unrolling them only adds branches.
+        module = self.builder.module
+        option = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+        hints = module.add_metadata([ir.MetaDataString(module, str(len(module.metadata))), option])
+        hints.__class__, hints.operands = _LoopHints, (hints, option)
+        latch.terminator.set_metadata("llvm.loop", hints)
 
     def sweep(self, start: Value, stop: Value, body: Callable[[Value, Value], None]) -> None:
         """Call `body(offset, mask)` for each whole vector of a range, then for what is left."""

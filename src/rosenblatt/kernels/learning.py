@@ -14,6 +14,7 @@ from rosenblatt.kernels.rows import (
     estimate,
     estimate_again,
     look_ahead,
+    row_at,
     weight_peak,
 )
 from rosenblatt.kernels.rules import Targets, class_weight, direction, find_mistakes, unit_count
@@ -22,6 +23,13 @@ from rosenblatt.kernels.simd import BLOCK
 from rosenblatt.kernels.state import BIAS_SUM, LAST_UPDATE, State
 
 IN_ORDER = -1
+UPDATE = np.dtype([("time", "i8"), ("row", "i8"), ("unit", "i8"), ("step", "f8")])
+"""After `time` rows had been seen, `step` times a row was added to a unit."""
+
+
+@inlined
+def note(update: Any, time: int, row: int, unit: int, step: float) -> None:
+    update.time, update.row, update.unit, update.step = time, row, unit, step
 
 
 @inlined
@@ -60,10 +68,12 @@ def learn(
     l1_paid: Any,
     scratch: Scratch,
     mistakes: np.ndarray,
+    log: Any,
 ) -> int:
     """Pass over `order[start:stop]` once for each element of `mistakes`, or until a pass is clean.
 
     `l1_paid` is None when there is no penalty of either kind, which compiles them both away.
+    `log` is None too, or else has room for an UPDATE for each one that the call could make.
     Returns the number of passes made, or -1 - row for a row whose score isn't finite.
     """
     w, sums, bias, ledger, class_weights, _ = state
@@ -71,6 +81,7 @@ def learn(
     eta, margin, averaging = dials.eta, dials.margin, dials.averaging
     units, last = unit_count(targets, bias), stop - 1
     labels_a_row = targets.labels.strides[0] // targets.labels.itemsize
+    earlier = dials.updates
     for epoch in range(len(mistakes)):
         if seed != IN_ORDER:
             shuffle(order, start, stop, seed, dials.rows_seen)
@@ -83,10 +94,9 @@ def learn(
             estimate(rows, block, w, units, dots)
             size = min(block_size(rows), stop - position)
             for slot in range(size):
-                row = order[np.uint64(position)]
+                row = row_at(order, position, last)
                 look_ahead(rows, order, position, last, w)
-                coming = order[np.uint64(min(position + 16, last))] * labels_a_row
-                simd.prefetch(targets.labels, coming, coming + 1)
+                simd.prefetch_one(targets.labels, row_at(order, position + 32, last) * labels_a_row)
 
                 slack = slack_of(rows, row, dots[BLOCK, slot] * peak, bias_peak + margin)
                 scoring = Scoring(rows, row, slot, w, scale, bias, slack, scratch)
@@ -119,7 +129,10 @@ def learn(
                         if averaging:
                             lag = dials.rows_averaged + position - start
                             ledger[BIAS_SUM, unit] += np.float64(lag) * step
-                    ledger[LAST_UPDATE, unit] = dials.rows_seen + position - start + 1
+                    time = dials.rows_seen + position - start
+                    ledger[LAST_UPDATE, unit] = time + 1
+                    if log is not None:
+                        note(log[dials.updates - earlier + updates], time, row, unit, step)
                     updates += 1
 
                 if l1_paid is not None and dials.l1_rate > 0:

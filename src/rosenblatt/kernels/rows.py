@@ -72,33 +72,73 @@ block_size.on(Dense)(lambda rows: BLOCK)
 block_size.on(Sparse)(lambda rows: 1)
 
 
+@inlined
+def row_at(order: np.ndarray, position: int, last: int) -> int:
+    # The mask shows LLVM that no index made from the result needs wrapping around.
+    return order[np.uint64(min(position, last))] & 0x7FFF_FFFF_FFFF_FFFF
+
+
+@inlined
+def item_bytes(array: np.ndarray) -> int:
+    """Unlike `itemsize`, known when compiling."""
+    return np.finfo(array.dtype).bits // 8
+
+
+@by_kind
+def fetch(rows: Rows, row: int, most: int) -> None:
+    """Start loading a row into the cache, or its first `most` entries."""
+
+
+@fetch.on(Dense)
+def _(rows: Dense, row: int, most: int) -> None:
+    width = rows.values.shape[1]
+    simd.prefetch(rows.values, row * width, min(width, most))
+
+
+@fetch.on(Sparse)
+def _(rows: Sparse, row: int, most: int) -> None:
+    start = np.int64(rows.starts[row])
+    count = min(rows.starts[row + 1] - start, most)
+    simd.prefetch(rows.values, start, count)
+    simd.prefetch(rows.indices, start, count)
+
+
+@by_kind
+def fetch_weights(rows: Rows, row: int, w: np.ndarray) -> None:
+    """Start loading the weights that a row uses, if they aren't sure to be in the cache."""
+
+
+fetch_weights.on(Dense)(lambda rows, row, w: None)
+
+
+@fetch_weights.on(Sparse)
+def _(rows: Sparse, row: int, w: np.ndarray) -> None:
+    if w.size * item_bytes(w) > _CACHED_BYTES:
+        start, stop = span(rows, row)
+        for position in range(start, stop):
+            if simd.is_feature_major(w):
+                simd.prefetch(w, rows.indices[position] * len(w), min(len(w), 64))
+            else:
+                simd.prefetch_one(w, rows.indices[position])
+
+
 @by_kind
 def look_ahead(rows: Rows, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
-    """Start fetching what the rows after `order[position]` will need."""
+    """Start loading what the rows after `order[position]` will need."""
 
 
 @look_ahead.on(Dense)
 def _(rows: Dense, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
-    width, size = rows.values.shape[1], rows.values.itemsize
-    ahead = 32 if width * size <= 256 else 16 if width * size <= 1024 else 4
-    start = order[min(position + ahead, last)] * width
-    simd.prefetch(rows.values, start, start + min(width, _PREFETCHED_BYTES // size))
+    size = rows.values.shape[1] * item_bytes(w)
+    ahead = 48 if size <= 256 else 16 if size <= 1024 else 8
+    fetch(rows, row_at(order, position + ahead, last), _PREFETCHED_BYTES // item_bytes(w))
 
 
 @look_ahead.on(Sparse)
 def _(rows: Sparse, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
-    row = order[min(position + 12, last)]
-    simd.prefetch(rows.starts, row, row + 2)
-    row = order[min(position + 4, last)]
-    start = rows.starts[row]
-    stop = min(rows.starts[row + 1], start + _PREFETCHED_BYTES // 8)
-    simd.prefetch(rows.values, start, stop)
-    simd.prefetch(rows.indices, start, stop)
-    if simd.is_feature_major(w) and w.size * w.itemsize > _CACHED_BYTES:
-        row = order[min(position + 1, last)]
-        for at in range(rows.starts[row], rows.starts[row + 1]):
-            first = rows.indices[at] * len(w)
-            simd.prefetch(w, first, first + min(len(w), 64))
+    simd.prefetch(rows.starts, row_at(order, position + 12, last), 2)
+    fetch(rows, row_at(order, position + 4, last), _PREFETCHED_BYTES // item_bytes(w))
+    fetch_weights(rows, row_at(order, position + 1, last), w)
 
 
 @by_kind
@@ -187,10 +227,14 @@ def _(rows: Dense, row: int, step: float, unit: int, w: Any, lag: float, sums: A
 def _(rows: Sparse, row: int, step: float, unit: int, w: Any, lag: float, sums: Any) -> Any:
     start, stop = span(rows, row)
     for position in range(start, stop):
-        column, change = np.uint64(rows.indices[position]), rows.values[position] * step
-        w[np.uint64(unit), column] += change
+        column = np.uint64(rows.indices[position])
         if lag != 0:
-            sums[np.uint64(unit), column] += change * lag
+            simd.prefetch_one(sums, np.int64(column) * len(w) + unit)
+        w[np.uint64(unit), column] += rows.values[position] * step
+    if lag != 0:
+        for position in range(start, stop):
+            column = np.uint64(rows.indices[position])
+            sums[np.uint64(unit), column] += rows.values[position] * step * lag
     return 1.0
 
 

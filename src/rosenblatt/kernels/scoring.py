@@ -19,6 +19,7 @@ from rosenblatt.kernels.rows import (
     exact_dot,
     look_ahead,
     roundings,
+    row_at,
     span,
     weight_peak,
 )
@@ -59,10 +60,10 @@ class Scoring(NamedTuple):
 @inlined
 def next_block(order: np.ndarray, position: int, last: int) -> tuple[int, int, int, int]:
     return (
-        order[position],
-        order[min(position + 1, last)],
-        order[min(position + 2, last)],
-        order[min(position + 3, last)],
+        row_at(order, position, last),
+        row_at(order, position + 1, last),
+        row_at(order, position + 2, last),
+        row_at(order, position + 3, last),
     )
 
 
@@ -171,7 +172,7 @@ def score_rows(
         estimate(rows, next_block(order, position, last), w, len(bias), scratch.dots)
         for slot in range(min(block_size(rows), len(order) - position)):
             look_ahead(rows, order, position + slot, last, w)
-            row = order[position + slot]
+            row = row_at(order, position + slot, last)
             slack = slack_of(rows, row, scratch.dots[BLOCK, slot] * peak, offset)
             scoring = Scoring(rows, row, slot, w, 1.0, bias, slack, scratch)
             if units_compete:

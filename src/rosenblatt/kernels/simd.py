@@ -70,13 +70,30 @@ def is_feature_major(lanes: Lanes, w: Array) -> Value:
 
 
 @vector_code()
-def prefetch(lanes: Lanes, array: Array, start: Value, stop: Value) -> None:
-    """Ask the cache for the elements from `start` to `stop`, counted through the whole array."""
+def prefetch(lanes: Lanes, array: Array, start: Value, count: Value) -> None:
+    """Ask the cache for `count` elements from `start`, counted through the whole array."""
     builder = lanes.builder
-    first, last = (builder.ptrtoint(builder.gep(array.data, [k]), I64) for k in (start, stop))
-    with lanes.loop(builder.and_(first, I64(-64)), last, 64) as address:
-        place = builder.inttoptr(address, ir.IntType(8).as_pointer())
-        lanes.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
+    first = builder.gep(array.data, [start])
+    # The number of turns depends on the count alone, so the loop's end can be predicted.
+    with lanes.loop(I64(0), count, 512 // lanes.bits) as offset:
+        lanes.prefetch(builder.gep(first, [offset]))
+    lanes.prefetch(builder.gep(first, [builder.sub(count, I64(1))]))
+
+
+@vector_code()
+def prefetch_one(lanes: Lanes, array: Array, position: Value) -> None:
+    lanes.prefetch(lanes.builder.gep(array.data, [position]))
+
+
+@vector_code(int)
+def read_shared(lanes: Lanes, array: Array, position: Value) -> Value:
+    """Read an int64 that another thread writes."""
+    return lanes.builder.load_atomic(lanes.builder.gep(array.data, [position]), "monotonic", 8)
+
+
+@vector_code()
+def write_shared(lanes: Lanes, array: Array, position: Value, value: Value) -> None:
+    lanes.builder.store_atomic(value, lanes.builder.gep(array.data, [position]), "monotonic", 8)
 
 
 def _block_lines(lanes: Lanes, X: Array, block: Value) -> list[Value]:
@@ -186,12 +203,12 @@ def add_dense(
     def add(column: Value, mask: Value) -> None:
         change = builder.fmul(lanes.load(X.line(row), column, mask), lanes.repeat(step))
         new = lanes.add_to(w.line(unit), column, change)
-        peak.set(lanes.larger_size(peak.get(), lanes.abs(new)))
+        peak.set(lanes.larger(peak.get(), lanes.abs(new)))
         with builder.if_then(is_averaging):
             lanes.add_to(sums.line(unit), column, builder.fmul(change, lanes.repeat(lag)))
 
     lanes.sweep(I64(0), X.length, add)
-    return lanes.reduce(lanes.larger_size, peak.get())
+    return lanes.reduce(lanes.larger, peak.get())
 
 
 @vector_code(float)
