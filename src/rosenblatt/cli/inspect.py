@@ -16,12 +16,5 @@ def inspect(
     """Show how a model was trained, and its strongest weights by feature name."""
     from rosenblatt.pipeline import Model
 
-    model = Model.read(model_file)
-    summary = {
-        "classes": model.classes.labels.tolist(),
-        "multilabel": model.classes.multilabel,
-        "features": model.inputs.width,
-        "training": model.report or None,
-        "weights": model.strongest_weights(top),
-    }
+    summary = Model.read(model_file).summary(top)
     (print_json if as_json else print_inspection)(summary)

@@ -58,9 +58,11 @@ def print_training(report: dict[str, Any]) -> None:
         if by_role[role]:
             _fact(title, _listed(_column_notes(by_role[role])) + _left_out(role))
     _fact("Features", f"{report['features']:,}")
+    if report["estimator"] != "perceptron":
+        _fact("Estimator", report["estimator"])
     reason = _STOP_REASONS.get(report["stop_reason"], report["stop_reason"])
     _fact("Epochs", f"{report['epochs']:,}; stopped because {reason}")
-    where = _MEASURED_ON[report["measured_on"]].format(report["measured_rows"])
+    where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])
     if report["resumed"] and report["measured_on"] != "training":
         where += ", which the resumed model may have met before"
     _fact("Accuracy", f"{_percent(report['accuracy'])}{_answers(report['multilabel'])} {where}")

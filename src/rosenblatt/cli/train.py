@@ -1,7 +1,7 @@
 """`rosenblatt train`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -38,7 +38,26 @@ def train(
     resume: Annotated[
         Path | None, Option(metavar="MODEL", help="A model to continue training.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Train on the Dask cluster whose scheduler is here."),
+    ] = None,
     as_json: AsJson = False,
+    estimator: Annotated[
+        Literal["perceptron", "pocket", "voted", "kernel"],
+        _learning("--estimator", "Which kind of perceptron to train."),
+    ] = "perceptron",
+    kernel: Annotated[
+        Literal["rbf", "poly", "linear"] | None,
+        _learning("--kernel", "The kernel estimator's kernel. By default, rbf."),
+    ] = None,
+    gamma: Annotated[
+        float | None,
+        _learning("--gamma", "The kernel's coefficient. By default, from the features' variance."),
+    ] = None,
+    degree: Annotated[
+        int | None, _learning("--degree", "The polynomial kernel's degree. By default, 3.", min=1)
+    ] = None,
     epochs: Annotated[
         int | None,
         _learning("--epochs", "Passes over the rows. By default, until they stop helping.", min=1),
@@ -79,24 +98,32 @@ def train(
     if test and test != "-":
         for path in expanded([test]):
             Path(path).stat()  # Better to hear of a mistyped name now than after training.
-    model = training.train(
-        files,
-        label,
-        resume=resume,
-        reading=reading,
-        epochs=epochs,
-        margin=margin,
-        seed=seed,
-        holdout=holdout,
-        numeric=numeric,
-        categorical=categorical,
-        text=text,
-        ignore=ignore,
-        day_first=day_first,
-        ngrams=ngrams,
-        max_features=max_features,
-        exact_labels=exact_labels,
-    )
+    choices: dict[str, Any] = {
+        "resume": resume,
+        "reading": reading,
+        "estimator": estimator,
+        "kernel": kernel,
+        "gamma": gamma,
+        "degree": degree,
+        "epochs": epochs,
+        "margin": margin,
+        "seed": seed,
+        "holdout": holdout,
+        "numeric": numeric,
+        "categorical": categorical,
+        "text": text,
+        "ignore": ignore,
+        "day_first": day_first,
+        "ngrams": ngrams,
+        "max_features": max_features,
+        "exact_labels": exact_labels,
+    }
+    if scheduler:
+        from rosenblatt.dask.files import train_on_cluster
+
+        model = train_on_cluster(files, label, scheduler=scheduler, output=output, **choices)
+    else:
+        model = training.train(files, label, **choices)
     report = dict(model.report)
     if output:  # Before testing, so that a bad test file doesn't cost the training.
         model.save(output)

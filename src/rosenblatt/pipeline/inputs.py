@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -85,10 +85,10 @@ class PlainInputs:
     ) -> Iterator[Any]:
         with ExitStack() as stack:
             found = Layout()
-            # A first look tells the format and the label's name. One bare column allows neither.
-            with suppress(InputError) if self.width == 1 and data != "-" else nullcontext():
+            # A first look tells the format and the label's name, but needs two columns.
+            if need_label or self.width > 1:
                 look = stack.enter_context(open_data(data, reading))
-                data = look.paths if data == "-" else data
+                data = look.paths or data  # Standard input is now a temporary file.
                 if look.layout.sparse:
                     any(look.layout.first_index == 0 for _ in look.batches())
                 found = look.layout

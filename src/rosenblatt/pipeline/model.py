@@ -19,6 +19,7 @@ from rosenblatt.pipeline.evaluation import Evaluation, Scorekeeper
 from rosenblatt.pipeline.fitting import Job, Start
 from rosenblatt.pipeline.inputs import Inputs, Label, LearnedInputs, PlainInputs, labelled_batches
 from rosenblatt.pipeline.learners import restore_learner
+from rosenblatt.pipeline.report import checked_report
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.survey import Survey
 from rosenblatt.pipeline.weights import strongest, with_ngram_names
@@ -138,6 +139,16 @@ class Model:
             for label, bias, weights in zip(labels, biases, coef, strict=True)
         ]
 
+    def summary(self, count: int = 10) -> dict[str, Any]:
+        """What `rosenblatt inspect --json` prints."""
+        return {
+            "classes": self.classes.labels.tolist(),
+            "multilabel": self.classes.multilabel,
+            "features": self.inputs.width,
+            "training": self.report or None,
+            "weights": self.strongest_weights(count),
+        }
+
     @property
     def learned_inputs(self) -> LearnedInputs:
         if not isinstance(self.inputs, LearnedInputs):
@@ -151,6 +162,9 @@ class Model:
         return Start(self.learned_inputs.features, self.classes, self.learner)
 
     def _rows(self, data: Any, reading: ReadOptions | None) -> Iterator[Any]:
+        if getattr(data, "shape", ())[:1] == (0,):
+            yield np.empty((0, self.inputs.width), np.float32)
+            return
         with self.inputs.open(data, reading, None, need_label=False) as source:
             for batch in source.batches():
                 yield self.inputs.rows(batch, source.layout)
@@ -199,7 +213,7 @@ class Model:
             shape = (1, 1) if competing else (2, len(labels) if learner.layer else 1)
             if sharpness.shape != shape or not np.isfinite(sharpness).all():
                 raise ValueError("the calibration doesn't fit the classes")
-        report = dict(header.get("report", {}))
+        report = checked_report(header["report"]) if header["kind"] == KIND else {}
         return cls(inputs, Classes(labels, learner.layer), learner, sharpness, report)
 
 

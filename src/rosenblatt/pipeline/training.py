@@ -1,26 +1,23 @@
 """Training a model from files or a frame."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from rosenblatt.engine.fitting import Report
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.rows import Rows
-from rosenblatt.files.reading import Layout, ReadOptions, Source, open_data
+from rosenblatt.files.reading import ReadOptions, Source, open_data
 from rosenblatt.files.reading.batches import shown
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows, fit_stored_rows
 from rosenblatt.pipeline.inputs import Label, LearnedInputs, pass_on_notes
 from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.report import training_report
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.survey import Survey, plan_encoder
 from rosenblatt.pipeline.weights import with_ngram_names
@@ -28,6 +25,10 @@ from rosenblatt.progress import progress_bar
 
 IN_MEMORY_BYTES = 24 << 20
 """Parsed rows beyond this size go to temporary files."""
+_KEPT_ON_RESUMING = (
+    *("estimator", "kernel", "gamma", "degree", "margin"),
+    *("numeric", "categorical", "text", "ignore", "day_first", "ngrams"),
+)
 
 
 def train(
@@ -51,8 +52,9 @@ def train(
     reading
         A `ReadOptions`, to override what is inferred about the files.
     **choices
-        The options of `rosenblatt train`: `epochs`, `margin`, `seed`, `holdout`, `numeric`,
-        `categorical`, `text`, `ignore`, `day_first`, `ngrams`, `max_features`, `exact_labels`.
+        The options of `rosenblatt train`: `estimator`, `kernel`, `gamma`, `degree`, `epochs`,
+        `margin`, `seed`, `holdout`, `numeric`, `categorical`, `text`, `ignore`, `day_first`,
+        `ngrams`, `max_features` and `exact_labels`.
 
     Examples
     --------
@@ -85,9 +87,10 @@ def open_for_training(
         as_text = (*settings.categorical, *settings.text)
         choices = {"as_text": as_text, "as_number": settings.numeric, "ignore": settings.ignore}
         return open_data(data, reading, label, **choices)
-    kept = ("numeric", "categorical", "text", "ignore", "day_first", "ngrams", "margin")
-    if given := [name for name in kept if getattr(settings, name) != getattr(Settings, name)]:
-        raise InputError(f"A resumed model keeps its features and margin: drop --{given[0]}.")
+    for name in _KEPT_ON_RESUMING:
+        if getattr(settings, name) != getattr(Settings, name):
+            option = name.replace("_", "-")
+            raise InputError(f"A resumed model keeps its features and its rule: drop --{option}.")
     return earlier.learned_inputs.open(data, reading, label, need_label=True)
 
 
@@ -142,38 +145,5 @@ def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) ->
     # A resumed model may have met the held-out rows before, and would seem too sure of them.
     if earlier and earlier.sharpness is not None and job.classes is earlier.classes:
         sharpness = earlier.sharpness
-    report = {
-        "rows": job.survey.statistics.rows,
-        "format": source.description,
-        "label": layout.label,
-        "classes": job.classes.labels.tolist(),
-        "multilabel": job.classes.multilabel,
-        "columns": _describe_columns(layout, job.survey),
-        "features": features.width,
-        "resumed": earlier is not None,
-        "epochs": len(fit.outcome.mistakes),
-        "stop_reason": fit.outcome.stop_reason,
-        "accuracy": fit.measure.accuracy,
-        "baseline": fit.measure.baseline,
-        "measured_on": fit.measure.method,
-        "measured_rows": fit.measure.rows,
-    }
+    report = training_report(job, fit, layout, source.description)
     return Model(LearnedInputs(layout, features), job.classes, fit.learner, sharpness, report)
-
-
-def _describe_columns(layout: Layout, survey: Survey) -> list[dict[str, Any]]:
-    encoder: Encoder = survey.encoder
-    described: dict[str, dict[str, Any]] = {
-        name: {"name": name, "role": "label" if name == layout.label else "ignored"}
-        for name in layout.names
-    }
-    if layout.sparse:
-        return []
-    for column in encoder.columns:
-        described[column.name]["role"] = column.role
-    missing = survey.statistics.rows - survey.statistics.moments[0].astype(np.int64)
-    for column, count in zip(encoder.numbers, missing.tolist(), strict=True):
-        described[column.name]["missing"] = count
-    for name, count in Counter(name for name, _ in encoder.categories).items():
-        described[name]["categories"] = count
-    return list(described.values())
