@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -112,16 +113,17 @@ class Scaled:
         places = np.floor(allowed - np.log10(self._reach[moving]) - shift)
         with np.errstate(over="ignore"):
             digits = np.nan_to_num(np.rint(direction[moving] * 10 ** -(shift + places)))
-        w = [
-            Fraction(int(digit), 10**-place) if place < 0 else Fraction(int(digit) * 10**place)
-            for digit, place in zip(digits.tolist(), places.astype(int).tolist(), strict=True)
-        ]
+        w = list(map(cache(_decimal), digits.tolist(), places.astype(int).tolist()))
         b = ZERO
         if self.intercept:
             centre = self.centre[moving]
             b = exact(direction[-1]) - sum(w[j] * exact(centre[j]) for j in np.flatnonzero(centre))
             b = round(b, -math.floor(allowed))
         return problem.plane(self.columns[moving], w, b)
+
+
+def _decimal(digits: float, place: int) -> Fraction:
+    return Fraction(int(digits), 10**-place) if place < 0 else Fraction(int(digits) * 10**place)
 
 
 def _sample(rows: Any) -> Any:

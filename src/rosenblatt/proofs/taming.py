@@ -38,10 +38,6 @@ def tame(table: Table, *, counted_intercept: bool, centre: bool) -> Table:
     levels, level = np.unique(powers, return_inverse=True)
     gaps = np.diff(levels, prepend=levels[0])
     widest_gap = max(
-
-            cap
-            for cap in np.arange(0, _RANGE_BITS / 2, 0.1)
-            if gaps.clip(0, cap).sum() <= _RANGE_BITS
-
+        cap for cap in np.arange(0, _RANGE_BITS / 2, 0.1) if gaps.clip(0, cap).sum() <= _RANGE_BITS
     )
     return Table(np.ldexp(rows, -powers) * 2 ** gaps.clip(0, widest_gap).cumsum()[level])

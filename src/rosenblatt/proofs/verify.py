@@ -50,11 +50,13 @@ def score_bounds(
     (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1). Twice that is allowed,
     with more for rounding x, w and b to floats, and for underflow.
     """
-    rounded = np.array([nearest_float(value) if value else 0.0 for value in (*w, b)])
+    values = np.fromiter((*w, b), object)
+    used, rounded = values.astype(bool), np.zeros(len(values))
+    rounded[used] = list(map(nearest_float, values[used]))
     rounded[abs(rounded) == _HUGE] = np.inf
     terms = len(rounded) + 4
     slack = (terms * _EPS + table.rounding) * abs(rounded)
-    slack += 2 * _TINY * np.array([bool(value) for value in (*w, b)])
+    slack += 2 * _TINY * used
     floor = slack[-1] + 2 * table.underflow * abs(rounded).sum() + 4 * terms * _TINY
     scores, errors = np.empty((2, table.shape[0]))
     for rows, block in table.chunks():
