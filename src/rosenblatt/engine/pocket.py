@@ -1,0 +1,94 @@
+"""The pocket algorithm: of all the weights that a run passed through, those that err least."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.history import History, Task, record_fit
+from rosenblatt.engine.learner import SLICE_WORK, Learner
+from rosenblatt.engine.model import NO_SCORES
+from rosenblatt.engine.packing import explain_overflow, pack, row_cost
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.kernels import pocket
+from rosenblatt.kernels.scoring import NOBODY
+
+# What counting errors may cost unless it must be exhaustive: multiplications that are free to
+# spend at once, as many again spread over the run, and a multiple of what training cost.
+_ALLOWANCE = 1e10
+_TRAINING_MULTIPLE = 10
+
+
+class PocketLearner(Learner):
+    """Holds the pocket's weights as if training had ended on them."""
+
+    error = math.nan
+    """The share of the training rows that they get wrong."""
+    is_exhaustive = True
+
+    def snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        header, arrays = super().snapshot()
+        return header | {"estimator": "pocket"}, arrays
+
+
+def fit_pocket(
+    task: Task, max_updates: int | None = None, exhaustive: bool = False
+) -> tuple[PocketLearner, Outcome]:
+    """The earliest weights with the fewest errors, or the last ones if they make none.
+
+    Unless `exhaustive`, a long run on many rows has only a sample of its weights examined.
+    """
+    task = task._replace(rule=replace(task.rule, average=False))
+    history = record_fit(task, max_updates)
+    task = task._replace(rows=history.learner.accept(task.rows))
+    table = history.learner.state.class_weights
+    costs = np.array(table[0] if len(table) == 1 else table[:, 1], np.float64)
+    class_totals = np.bincount(task.codes, minlength=len(costs)) * costs
+
+    # The last weights go first, since a good mark to beat shortens every other count.
+    best = _replayed(task, history.updates)
+    errors = costs[task.codes[best.model().answer(task.rows, False, None) != task.codes]].sum()
+    if errors:
+        state = np.zeros(1, pocket.SEARCH)
+        state["best"], state["fewest"] = len(history.updates), np.nextafter(errors, math.inf)
+        _search(task, history, costs, state, exhaustive)
+        if state["best"][0] < len(history.updates):
+            best, errors = _replayed(task, history.updates[: state["best"][0]]), state["fewest"][0]
+        best.is_exhaustive = not state["skipped"][0]
+    best.error = float(errors and errors / class_totals.sum())
+    return best, history.outcome
+
+
+def _start_replay(task: Task, updates: np.ndarray) -> tuple[PocketLearner, pocket.Replay, int]:
+    """A blank learner, the replay that writes to it, and how many rows make a slice of work."""
+    learner = task.new_learner(PocketLearner)
+    learner.accept(task.rows)
+    replay = pocket.Replay(updates, learner.state.w, learner.state.bias, task.rule.fit_intercept)
+    return learner, replay, SLICE_WORK // row_cost(task.rows, learner.units) + 1
+
+
+def _replayed(task: Task, updates: np.ndarray) -> PocketLearner:
+    learner, replay, step = _start_replay(task, updates)
+    for start in range(0, len(updates), step):
+        pocket.apply_updates(pack(task.rows), replay, start, min(start + step, len(updates)))
+    return learner
+
+
+def _search(
+    task: Task, history: History, costs: np.ndarray, state: np.ndarray, exhaustive: bool
+) -> None:
+    rows, count, total = task.rows, len(task.codes), len(history.updates)
+    learner, replay, step = _start_replay(task, history.updates)
+    allowance = math.inf if exhaustive else _ALLOWANCE / row_cost(rows, learner.units)
+    state["allowance"] = allowance
+    state["accrual"] = 0 if exhaustive else _TRAINING_MULTIPLE + allowance / history.rows_seen
+    labels, answers = np.require(task.codes, np.int32, "CAW"), np.empty(count, np.int32)
+    no_scores = NO_SCORES[learner.dtype]
+    exam = pocket.Exam(labels, costs, np.arange(count), answers, no_scores, learner.scratch)
+    while (applied := state["applied"][0]) < total:
+        if (bad := pocket.search(pack(rows), replay, exam, state, step)) != NOBODY:
+            explain_overflow(rows, bad)
+        if task.report:
+            note = f"examining update {applied:,} of {total:,}"
+            task.report(len(history.outcome.mistakes), note)

@@ -1,0 +1,121 @@
+"""Freund and Schapire's vote: every set of weights that a run held, by how long it lasted."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from rosenblatt.engine.dual_support import (
+    Arrays,
+    SupportModel,
+    as_doubles,
+    mean_length,
+    new_panel,
+    panel_lines,
+    saved,
+)
+from rosenblatt.engine.history import Task, record_fit
+from rosenblatt.engine.packing import pack
+from rosenblatt.engine.rows import Rows, is_sparse
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.kernels.scoring import NOBODY
+from rosenblatt.kernels.voted import BALLOT, count_votes
+
+MAX_VOTERS = 50_000
+_SAMPLED_VOTERS = 1_000
+_FEWEST_EPOCHS, _FEWEST_ROWS = 10, 10_000
+_MERGED_CELLS = 1 << 24
+
+
+class Vote(SupportModel):
+    """The updates, each of which names a support row. No weights are stored."""
+
+    def __init__(self, support: Rows, n_classes: int, ballots: np.ndarray) -> None:
+        super().__init__(support, n_classes)
+        self.ballots = ballots
+        self.n_voters = int(np.count_nonzero(ballots["votes"]))
+        self._all_votes = ballots["votes"].sum() or 1.0
+
+    def _row_work(self) -> int:
+        dots = self.support.shape[0] * mean_length(self.support)
+        return dots + 8 * (len(self.ballots) + self.n_voters * self.units)
+
+    def _score(self, rows: Rows, scores: np.ndarray) -> None:
+        units = self.units
+        space = panel_lines(self.support.shape[0]), np.empty(units), panel_lines(units)
+        data = pack(self.support), self.ballots, pack(rows), np.arange(len(scores))
+        if (bad := count_votes(*data, new_panel(rows, units), *space, scores)) != NOBODY:
+            scores[bad] = np.nan
+        scores /= self._all_votes
+
+    def _own_state(self) -> tuple[dict[str, Any], Arrays]:
+        return {"estimator": "voted"}, {name: self.ballots[name] for name in BALLOT.names or ()}
+
+    @classmethod
+    def _rebuild(
+        cls, support: Rows, n_classes: int, header: dict[str, Any], arrays: Arrays
+    ) -> Self:
+        ballots = np.empty(len(arrays["row"]), BALLOT)
+        limits = {"row": support.shape[0], "unit": n_classes if n_classes > 2 else 1}
+        for name in BALLOT.names or ():
+            ballots[name] = saved(arrays, name, ballots.shape, limits.get(name))
+        return cls(support, n_classes, ballots)
+
+
+def voted_epochs(rows: int) -> int:
+    """The default. On a handful of rows, the final weights need many epochs to win the vote."""
+    return max(_FEWEST_EPOCHS, _FEWEST_ROWS // rows)
+
+
+def fit_voted(task: Task, max_voters: int | None = MAX_VOTERS) -> tuple[Vote, Outcome]:
+    """Train, and keep the updates. Past `max_voters`, an even sample of the voters is kept."""
+    # As with an average, epochs after a clean one still count.
+    history = record_fit(task._replace(rule=replace(task.rule, average=True)))
+    history.learner.model(last=True)  # Raises if the last update overflowed.
+    updates, end = history.updates, history.rows_seen
+    votes = np.diff(updates["time"], append=end)
+    if max_voters is None or np.count_nonzero(votes) <= max_voters:
+        used, positions = np.unique(updates["row"], return_inverse=True)
+        ballots = np.empty(len(updates), BALLOT)
+        ballots["row"], ballots["unit"], ballots["votes"] = positions, updates["unit"], votes
+        ballots["step"] = ballots["lift"] = updates["step"]
+        support = as_doubles(task.rows[used])
+    else:
+        voters = min(max_voters, _SAMPLED_VOTERS)
+        support, ballots = _merged(task.rows, updates, history.learner.units, end, voters)
+    ballots["lift"] *= task.rule.fit_intercept
+    return Vote(support, task.n_classes, ballots), history.outcome
+
+
+def _merged(
+    rows: Rows, updates: np.ndarray, units: int, end: int, voters: int
+) -> tuple[Rows, np.ndarray]:
+    """Cut the run in equal stretches, and make one update of all that a unit had in each."""
+    from scipy.sparse import csr_array
+
+    if not is_sparse(rows):
+        voters = min(voters, max(100, _MERGED_CELLS // (units * rows.shape[1])))
+    keys = updates["time"] * voters // end * units + updates["unit"]
+    used = np.flatnonzero(is_used := np.bincount(keys) > 0)
+    groups = (is_used.cumsum() - 1)[keys]
+    ballots = np.empty(len(used), BALLOT)
+    ballots["row"], ballots["unit"], ballots["step"] = np.arange(len(used)), used % units, 1
+    ballots["lift"] = np.bincount(groups, updates["step"])
+    ballots["votes"] = np.diff(used // units, append=voters)
+
+    # A few stretches at a time, so that Ctrl-C gets through.
+    cuts = np.linspace(0, voters, len(updates) * mean_length(rows) // _MERGED_CELLS + 2, dtype=int)
+    firsts = used.searchsorted(np.unique(cuts) * units)
+    starts = np.concatenate([[0], np.bincount(groups).cumsum()])[firsts]
+    parts = []
+    for k in range(len(firsts) - 1):
+        part = slice(starts[k], starts[k + 1])
+        places = groups[part] - firsts[k], updates["row"][part]
+        shape = firsts[k + 1] - firsts[k], rows.shape[0]
+        steps = csr_array((updates["step"][part].astype(rows.dtype), places), shape)
+        parts.append(as_doubles(steps @ rows))
+    if is_sparse(rows):
+        from scipy.sparse import vstack
+
+        return as_doubles(vstack(parts, "csr")), ballots
+    return np.concatenate(parts), ballots

@@ -1,0 +1,143 @@
+"""The KernelPerceptron estimator."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.dual import CACHE_MEGABYTES, dual_epochs, fit_dual
+from rosenblatt.engine.dual_model import Kernel
+from rosenblatt.engine.history import Task
+from rosenblatt.engine.settings import Schedule, checked_number
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.estimators.variant import Variant
+
+
+class KernelPerceptron(Variant):
+    """The dual form of the perceptron, whose boundary can curve.
+
+    Parameters
+    ----------
+    kernel : "rbf", "poly", "linear" or "precomputed"
+        exp(-gamma ‖x - z‖²), (gamma x·z + coef0) ** degree, x·z, or else X holds each row's kernel
+        with every training row.
+    gamma : "scale", "auto" or float
+        "scale" is 1 / (n_features * X.var()), and "auto" is 1 / n_features.
+    degree : int
+    coef0 : float
+    cache_size : float
+        The most kernel values to keep during `fit`, in megabytes. The model doesn't depend on it.
+    max_iter : int or None
+        The most epochs. None means enough to visit 200,000 rows, but from 2 to 1,000; for the
+        linear kernel it is always 1,000.
+    average, margin, multiclass, fit_intercept, tol, n_iter_no_change, shuffle, eta0, class_weight
+        As in `Perceptron`.
+    random_state, n_jobs, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    support_ : array of int
+        The training rows that caused an update.
+    support_vectors_ : array or CSR array
+        Those rows, unless the kernel is precomputed.
+    dual_coef_ : array of shape (1 or n_classes, len(support_))
+        A score is `dual_coef_ @ kernel(support_vectors_, x) + intercept_`.
+    intercept_ : array
+    coef_ : array
+        The weights, for the linear kernel only.
+    classes_, n_iter_, converged_, stop_reason_, n_updates_, mistakes_
+        As in `Perceptron`.
+
+    Examples
+    --------
+    >>> from rosenblatt import KernelPerceptron
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> KernelPerceptron().fit(corners, [0, 1, 1, 0]).predict(corners)
+    array([0, 1, 1, 0])
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        cache_size: float = CACHE_MEGABYTES,
+        average: bool | str = "auto",
+        margin: float = 0.0,
+        multiclass: str = "joint",
+        fit_intercept: bool = True,
+        max_iter: int | None = None,
+        tol: float | None = 1e-3,
+        n_iter_no_change: int = 5,
+        shuffle: bool = True,
+        eta0: float = 1.0,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.cache_size = cache_size
+        self.average = average
+        self.margin = margin
+        self.multiclass = multiclass
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_iter_no_change = n_iter_no_change
+        self.shuffle = shuffle
+        self.eta0 = eta0
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    def _kernel(self) -> Kernel:
+        return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
+
+    def _epochs(self, rows: int) -> int:
+        if self.max_iter is not None:
+            return self.max_iter
+        return Schedule.max_iter if self._kernel().name == "linear" else dual_epochs(rows)
+
+    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+        task = task._replace(rule=replace(task.rule, average=self.average))
+        cache_size = checked_number("cache_size", self.cache_size, 0)
+        return *fit_dual(task, self._kernel(), cache_size, self._threads()), {}
+
+    @property
+    def support_(self) -> np.ndarray:
+        return self._fitted().positions
+
+    @property
+    def support_vectors_(self) -> Any:
+        return self._fitted().support
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        return self._fitted().dual_coef
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self._fitted().intercept
+
+    @property
+    def coef_(self) -> np.ndarray:
+        if self._fitted().kernel.name != "linear":
+            raise AttributeError("Only a KernelPerceptron with the linear kernel has coef_.")
+        return self._learner.primal
+
+    def _fitted(self) -> Any:
+        self._check_fitted()
+        return self._learner

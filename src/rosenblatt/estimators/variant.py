@@ -1,0 +1,92 @@
+"""What the pocket, voted and kernel estimators share: `fit`, around a learner of their own."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+
+from rosenblatt.engine.history import Task
+from rosenblatt.engine.learners import restore_learner
+from rosenblatt.engine.rows import as_rows, check_finite, column_names
+from rosenblatt.engine.settings import Rule, Schedule, checked_count
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.errors import InputError
+from rosenblatt.estimators import inputs
+from rosenblatt.estimators.base import Arrays, Classifier, Header
+from rosenblatt.estimators.linear import LinearClassifier
+from rosenblatt.files.model_file import nest, unnest
+from rosenblatt.progress import progress_bar
+
+
+class Variant(Classifier):
+    """A subclass has the parameters below, with the meaning that they have in `Perceptron`."""
+
+    margin: float
+    multiclass: str
+    fit_intercept: bool
+    max_iter: Any
+    tol: float | None
+    n_iter_no_change: int
+    shuffle: bool
+    eta0: float
+    class_weight: Any
+    random_state: Any
+    verbose: int
+    _learner: Any
+    _threads: Any = LinearClassifier._threads
+
+    @abstractmethod
+    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+        """The learner, how its run went, and any fitted attributes that the learner won't keep."""
+
+    def _epochs(self, rows: int) -> int:
+        return self.max_iter
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train afresh. If that fails or is interrupted, the model stays as it was."""
+        rule = Rule(self.eta0, self.margin, self.multiclass, fit_intercept=self.fit_intercept)
+        show = bool(checked_count("verbose", self.verbose, 0))
+        rows, names = as_rows(X), column_names(X)
+        inputs.check_trainable(rows.shape)
+        targets = inputs.read_targets(y, rows.shape[0])
+        inputs.check_trainable(rows.shape, targets)
+        weights = inputs.class_weight_table(self.class_weight, targets, is_complete=True)
+        epochs, seed = self._epochs(rows.shape[0]), inputs.draw_seed(self.random_state)
+        schedule = Schedule(epochs, self.tol, self.n_iter_no_change, self.shuffle, seed)
+        task = Task(rule, schedule, rows, targets.codes, len(targets.classes), weights)
+        try:
+            with progress_bar("Training", epochs, show=show) as report:
+                learner, outcome, fitted = self._train(
+                    task._replace(report=report if show else None)
+                )
+        except InputError:
+            check_finite(rows, names)  # The same error, with the column's name.
+            raise
+        self._adopt(
+            names,
+            classes_=targets.classes,
+            n_iter_=len(outcome.mistakes),
+            converged_=outcome.converged,
+            stop_reason_=outcome.stop_reason,
+            n_updates_=sum(outcome.mistakes),
+            mistakes_=np.array(outcome.mistakes),
+            **fitted,
+            **self._attributes(learner),
+        )
+        return self
+
+    def _attributes(self, learner: Any) -> dict[str, Any]:
+        return {"_learner": learner, "n_features_in_": learner.n_features}
+
+    def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
+        return self._learner.model().answer(table, as_scores, self._threads())
+
+    def _export_state(self) -> tuple[Header, Arrays]:
+        header, arrays = self._learner.snapshot()
+        return {"learner": header}, nest("learner", arrays)
+
+    def _import_state(self, header: Header, arrays: Arrays) -> None:
+        learner = restore_learner(header["learner"], unnest("learner", arrays))
+        if self.classes_.shape != (learner.n_classes,) or learner.layer or "outputs" in arrays:
+            raise ValueError("the classes don't match the weights")
+        vars(self).update(self._attributes(learner))

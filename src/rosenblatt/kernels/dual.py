@@ -1,0 +1,180 @@
+"""The dual form: a score is a sum of terms, each a step times the kernel of one training row.
+
+Training keeps every row's scores. New terms wait in a short list, which each panel of rows catches
+up with as its turn comes, and which is added to all rows when it is full.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.kernels import dual_simd
+from rosenblatt.kernels.compiling import inlined, lean_kernel
+from rosenblatt.kernels.dual_panel import Panel, dot_panel, load
+from rosenblatt.kernels.dual_simd import PANEL
+from rosenblatt.kernels.learning import note, shuffle
+from rosenblatt.kernels.rows import Rows, exact_dot
+from rosenblatt.kernels.rules import Targets, class_weight, direction, find_mistakes
+from rosenblatt.kernels.scoring import NOT_FINITE, Scoring, Scratch
+
+NOT_CACHED = -1
+
+
+class Formula(NamedTuple):
+    """The polynomial kernel, or with a degree of 0 the RBF kernel."""
+
+    gamma: float
+    coef0: float
+    degree: int
+
+
+class Basis(NamedTuple):
+    """The rows that terms refer to. `cache[slots[row]]` is a row's kernel with every other."""
+
+    rows: Rows
+    norms: np.ndarray
+    formula: Formula
+    slots: np.ndarray
+    cache: np.ndarray
+
+
+class Sums(NamedTuple):
+    """The rows that are scored, and their scores so far, without the bias."""
+
+    rows: Rows
+    norms: np.ndarray
+    scores: np.ndarray
+
+
+class Trainee(NamedTuple):
+    eta: float
+    margin: float
+    fit_intercept: bool
+    class_weights: np.ndarray
+    bias: np.ndarray
+    scratch: Scratch
+
+
+class Summed(NamedTuple):
+    """Stands in for the rows where the update rules ask for an exact score: these are."""
+
+    dots: np.ndarray
+
+
+exact_dot.on(Summed)(lambda rows, row, w, unit, spare: rows.dots[0, unit])
+
+
+@inlined
+def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+    load(sums.rows, order, start, stop, panel)
+    for lane in range(PANEL):
+        row = np.uint64(panel.rows[lane])
+        panel.norms[lane] = sums.norms[row]
+        for unit in range(len(panel.scores)):
+            panel.scores[unit, lane] = sums.scores[row, unit]
+
+
+@inlined
+def _compute(basis: Basis, row: int, panel: Panel) -> None:
+    gamma, coef0, degree = basis.formula
+    dot_panel(basis.rows, row, panel)
+    if degree:
+        dual_simd.to_polynomial(panel.values, gamma, coef0, degree)
+    else:
+        dual_simd.to_rbf(panel.values, panel.norms, basis.norms[row], gamma)
+
+
+@inlined
+def _look_up(basis: Basis, row: int, panel: Panel) -> None:
+    slot = basis.slots[np.uint64(row)]
+    if slot == NOT_CACHED:
+        _compute(basis, row, panel)
+    else:
+        for lane in range(PANEL):
+            panel.values[lane] = basis.cache[np.uint64(slot), np.uint64(panel.rows[lane])]
+
+
+@inlined
+def _add(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+    previous = -1
+    for k in range(start, stop):
+        term = terms[np.uint64(k)]
+        if term.row != previous:
+            _look_up(basis, term.row, panel)
+        previous = term.row
+        dual_simd.add_scaled(panel.scores, term.unit, term.step, panel.values, 0)
+
+
+@lean_kernel
+def add_terms(basis: Basis, terms: np.ndarray, sums: Sums, order: np.ndarray, panel: Panel) -> None:
+    """Add `terms`, which are UPDATE records, to the scores of the rows in `order`."""
+    for start in range(0, len(order), PANEL):
+        stop = min(start + PANEL, len(order))
+        _open(sums, order, start, stop, panel)
+        _add(basis, terms, 0, len(terms), panel)
+        for lane in range(stop - start):
+            for unit in range(len(panel.scores)):
+                sums.scores[np.uint64(panel.rows[lane]), unit] = panel.scores[unit, lane]
+
+
+@lean_kernel
+def fill_cache(basis: Basis, new: np.ndarray, sums: Sums, order: np.ndarray, panel: Panel) -> None:
+    """Store the kernel of each `new` row, which has a slot, with the rows in `order`."""
+    for start in range(0, len(order), PANEL):
+        _open(sums, order, start, min(start + PANEL, len(order)), panel)
+        for row in new:
+            _compute(basis, row, panel)
+            slot = np.uint64(basis.slots[row])
+            for lane in range(PANEL):
+                basis.cache[slot, np.uint64(panel.rows[lane])] = panel.values[lane]
+
+
+@lean_kernel
+def shuffle_rows(order: np.ndarray, seed: int, rows_seen: int) -> None:
+    """The next epoch's order, the same as the primal loop's."""
+    shuffle(order, 0, len(order), seed, rows_seen)
+
+
+@lean_kernel
+def learn_terms(
+    basis: Basis,
+    sums: Sums,
+    targets: Targets,
+    trainee: Trainee,
+    order: np.ndarray,
+    time: int,
+    waiting: np.ndarray,
+    count: int,
+    limit: int,
+    panel: Panel,
+) -> Any:
+    """Learn from the rows in `order`, until `count` terms waiting have grown to `limit`.
+
+    Returns the rows visited and the new count, or a row whose score isn't finite and NOT_FINITE.
+    """
+    eta, margin, fit_intercept, class_weights, bias, scratch = trainee
+    dots = scratch.dots
+    for start in range(0, len(order), PANEL):
+        if count >= limit:
+            return start, count
+        stop = min(start + PANEL, len(order))
+        _open(sums, order, start, stop, panel)
+        _add(basis, waiting, 0, count, panel)
+        for lane in range(stop - start):
+            row, before = panel.rows[lane], count
+            for unit in range(len(bias)):
+                dots[0, unit] = panel.scores[unit, lane]
+            scoring = Scoring(Summed(dots), row, 0, dots, 1.0, bias, 0.0, scratch)  # type: ignore[arg-type]
+            mistakes = find_mistakes(targets, scoring, margin)
+            if mistakes == NOT_FINITE:
+                return row, NOT_FINITE
+            for k in range(mistakes):
+                unit = scratch.units[k]
+                weight = class_weight(targets, row, unit, class_weights)
+                if weight:
+                    step = (2 * direction(targets, row, unit) - 1) * eta * weight
+                    bias[unit] += step * fit_intercept
+                    note(waiting[count], time + start + lane, row, unit, step)
+                    count += 1
+            _add(basis, waiting, before, count, panel)
+    return len(order), count
