@@ -6,6 +6,7 @@ one. BENCH_MEGABYTES sets their size (default 1000). Words on the command line c
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -160,15 +161,19 @@ def speed(folder):
 
 
 def memory(folder):
-    heading("Ten times the size, one epoch", "File", "Time", "Memory", "Time, 10×", "Memory, 10×")
-    for name in ("rows.svm", "numbers.csv", "text.tsv"):
+    names = [name for name in ("rows.svm", "numbers.csv", "text.tsv") if wanted(f"memory {name}")]
+    if names:
+        heading(
+            "Ten times the size, one epoch", "File", "Time", "Memory", "Time, 10×", "Memory, 10×"
+        )
+    for name in names:
         small, large = made(folder, name), folder / f"tenfold-{name}"
         with large.open("wb") as file:
             for copy in range(10):
                 with small.open("rb") as rows:
                     if copy and name != "rows.svm":
                         rows.readline()
-                    file.writelines(iter(lambda: rows.read(1 << 24), b""))
+                    shutil.copyfileobj(rows, file)
         results = [ours(folder, [path], 1, rounds=1) for path in (small, large)]
         large.unlink()
         row(name, *(cell for s, peak, _ in results for cell in (duration(s), f"{peak:.2f} GB")))
@@ -190,5 +195,4 @@ if __name__ == "__main__":
         if wanted("start-up"):
             start_up()
         speed(files)
-        if wanted("memory"):
-            memory(files)
+        memory(files)

@@ -110,6 +110,8 @@ def test_scripts():
     [
         "2024-03-15",
         "2024/3/15",
+        "2024-03-15 00:00:00",
+        "2024-03-15T00:00:00.000000",
         "15/03/2024",
         "15.03.2024",
         "15-03-24",
@@ -235,3 +237,11 @@ def test_the_commonest_features_are_kept():
     with pytest.warns(UserWarning, match="2 commonest"):
         model = train(table, max_features=2)
     assert [model.inputs.name(at) for at in range(2)] == ["kind = a", "kind = b"]
+
+
+def test_categories_past_the_limit_count_as_unseen(monkeypatch):
+    monkeypatch.setattr("rosenblatt.files.features.encoder.MAX_CATEGORIES", 2)
+    table = {"kind": ["a", "b", "c", "a", "b", "d"], "y": [0, 1, 1, 0, 1, 1]}
+    with pytest.warns(UserWarning, match="first 2 categories.*'kind'"):
+        model = train(table)
+    assert features_of(model, table).sum(axis=1).tolist() == [1, 1, 0, 1, 1, 0]

@@ -62,11 +62,16 @@ def test_rows_without_a_label_are_left_out_aloud(blank):
 
 @pytest.mark.parametrize(
     "values",
-    [np.random.default_rng(0).normal(size=60), np.arange(60), [f"row{i}" for i in range(60)]],
+    [
+        np.random.default_rng(0).normal(size=120),
+        np.random.default_rng(0).normal(160, 14, size=120).round() * 25,
+        np.arange(120),
+        [f"row{i}" for i in range(120)],
+    ],
 )
 def test_a_label_that_is_no_class_gets_suggestions(values):
     with pytest.raises(InputError, match=r"'last' looks.*--label: 'kind' \(2 values\)"):
-        train({"kind": ["a", "b"] * 30, "x": np.linspace(0, 1, 60), "last": values})
+        train({"kind": ["a", "b"] * 60, "x": np.linspace(0, 1, 120), "last": values})
 
 
 def test_too_few_or_too_many_classes():

@@ -13,7 +13,7 @@ _MOST_CONFUSED = 20
 _STOP_REASONS = {
     "converged": "a pass made no mistakes",
     "plateau": "the mistakes had stopped falling",
-    "max_iter": "that was the limit",
+    "max_iter": "that was the limit (--epochs sets it)",
 }
 _MEASURED_ON = {
     "cross-validation": "on held-out rows (five-fold cross-validation of all {:,})",
@@ -76,9 +76,9 @@ def print_training(report: dict[str, Any]) -> None:
 def print_evaluation(result: dict[str, Any]) -> None:
     classes, confusion = result["classes"], result["confusion"]
     _fact("Rows", f"{result['rows']:,}")
-    _fact("Accuracy", _percent(result["accuracy"]) + _answers(confusion is None))
+    _fact("Accuracy", _percent(result["accuracy"]) + _answers(result["exact_match"] is not None))
     _fact("Baseline", f"{_percent(result['baseline'])}, by always giving the majority class")
-    if confusion is None:
+    if result["exact_match"] is not None:
         _fact("Exact", f"{_percent(result['exact_match'])} of the rows had every label right")
     print()
     figures = zip(classes, result["precision"], result["recall"], result["support"], strict=True)
@@ -149,7 +149,7 @@ def _answers(multilabel: bool) -> str:
 
 def _fact(title: str, text: str) -> None:
     width = max(40, shutil.get_terminal_size((10_000, 0)).columns - 1)
-    indents = {"initial_indent": f"{title:<13}", "subsequent_indent": " " * 13}
+    indents: dict[str, Any] = {"initial_indent": f"{title:<13}", "subsequent_indent": " " * 13}
     print("\n".join(textwrap.wrap(_harmless(text), width, break_on_hyphens=False, **indents)))
 
 

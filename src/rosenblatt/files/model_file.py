@@ -127,7 +127,7 @@ def _checksum(text: str, tensors: Arrays) -> np.ndarray:
 def _pack(array: np.ndarray) -> tuple[dict[str, Any], Arrays]:
     if array.dtype.kind in "OT":
         text = json.dumps(array.ravel().tolist(), default=_to_json)
-        layout = {"dtype": array.dtype.kind, "shape": array.shape}
+        layout: dict[str, Any] = {"dtype": array.dtype.kind, "shape": array.shape}
         return layout, {"json": np.frombuffer(text.encode(), np.uint8)}
     if array.dtype.kind not in "biufUSMm":
         raise InputError(f"Values of type {array.dtype} can't be saved in a model file.")
@@ -153,12 +153,12 @@ def _unpack(name: str, layout: dict[str, Any], tensors: Arrays) -> np.ndarray:
     if dtype.kind not in "biufUSMm":
         raise ValueError(f"{name} has the unknown type {dtype}")
     if f"{name}:bytes" in tensors:
-        return np.require(tensors[f"{name}:bytes"].view(dtype).reshape(shape), requirements="WA")
+        return np.require(tensors[f"{name}:bytes"].view(dtype).reshape(shape), None, ["W", "A"])
     values = tensors[f"{name}:values"]
     if values.dtype != dtype:
         raise ValueError(f"{name} isn't of its stated type")
     if f"{name}:positions" not in tensors:
-        return np.require(values.reshape(shape), requirements="WA")
+        return np.require(values.reshape(shape), None, ["W", "A"])
     array = np.zeros(shape, dtype)
     array.reshape(-1)[tensors[f"{name}:positions"]] = values
     return array

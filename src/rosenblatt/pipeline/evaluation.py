@@ -10,13 +10,16 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import NO_LABEL, UNKNOWN, Classes, LabelTally
 from rosenblatt.files.reading.batches import listed
 
+_LARGEST_MATRIX = 2_000
+
 
 @dataclass(frozen=True)
 class Evaluation:
     """`confusion[i, j]` counts the rows of class i that were predicted as class j.
 
-    With several labels a row there is no such matrix, and `accuracy` is the share of right
-    yes-or-no answers. `precision` is NaN for a class never predicted, `recall` for one never seen.
+    There is no such matrix beyond 2,000 classes, or with several labels a row; there `accuracy` is
+    the share of right yes-or-no answers, and `exact_match` that of rows with every answer right.
+    `precision` is NaN for a class never predicted, and `recall` for one never seen.
     """
 
     rows: int
@@ -47,7 +50,8 @@ class Scorekeeper:
         count = len(classes)
         self._targets = classes.targets([])
         self._hits, self._support, self._predicted = np.zeros((3, count), np.int64)
-        self._confusion = None if classes.multilabel else np.zeros((count, count), np.int64)
+        has_matrix = not classes.multilabel and count <= _LARGEST_MATRIX
+        self._confusion = np.zeros((count, count), np.int64) if has_matrix else None
         self._labelled = self._right = 0
 
     def add(self, batch: Any, predicted: np.ndarray) -> None:
@@ -55,7 +59,7 @@ class Scorekeeper:
         new = list(self.tally.codes)[len(self._targets) :]
         self._targets = np.concatenate([self._targets, self.classes.targets(new)])
         truth = self._targets[codes]
-        if self._confusion is None:
+        if self.classes.multilabel:
             self._hits += (truth & predicted).sum(axis=0)
             self._support += truth.sum(axis=0)
             self._predicted += predicted.sum(axis=0)
@@ -63,7 +67,8 @@ class Scorekeeper:
             self._right += int((truth == predicted).all(axis=1).sum())
             return
         count, known = len(self.classes), truth >= 0
-        np.add.at(self._confusion.ravel(), truth[known] * count + predicted[known], 1)
+        if self._confusion is not None:
+            np.add.at(self._confusion.ravel(), truth[known] * count + predicted[known], 1)
         self._hits += np.bincount(truth[truth == predicted], minlength=count)
         self._support += np.bincount(truth[known], minlength=count)
         self._predicted += np.bincount(predicted[truth != NO_LABEL], minlength=count)

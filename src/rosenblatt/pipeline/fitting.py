@@ -137,22 +137,28 @@ def fit_held_rows(job: Job, rows: Rows) -> Fit:
     if job.settings.holdout and len(rows) >= _FEWEST_TO_SPLIT:
         folds = _deal_folds(job.targets(rows), job.settings.seed)
         for fold in range(FOLDS):
-            kept, statistics = rows.where(folds != fold), Statistics(job.survey.encoder)
-            statistics.add(kept)
-            features = job.features(statistics)
-            if features.width and measure.rows < _ENOUGH_HELD_OUT:
-                X, learner, _ = _fit(job, features, kept)
-                model, held = learner.model(), job.examples(features, rows.where(folds == fold))
-                measure.add(model, *held, count, _score_unit(model, X))
-                measure.method = "cross-validation" if fold == FOLDS - 1 else "held-out"
+            _measure_fold(job, rows.where(folds != fold), rows.where(folds == fold), measure)
             if measure.rows >= _ENOUGH_HELD_OUT:
                 break
+        if measure.rows:
+            measure.method = "cross-validation" if measure.rows == len(rows) else "held-out"
     features = _usable(job.features(job.survey.statistics))
     X, learner, outcome = _fit(job, features, rows)
     model = learner.model()
     if not measure.rows:
         measure.add(model, X, job.targets(rows), count)
     return Fit(features, learner, outcome, measure, measure.sharpness(_score_unit(model, X)))
+
+
+def _measure_fold(job: Job, kept: Rows, held: Rows, measure: Measure) -> None:
+    """Nothing is learned from the held rows, not even a mean or a word."""
+    statistics = Statistics(job.survey.encoder)
+    statistics.add(kept)
+    features = job.features(statistics)
+    if features.width:
+        X, learner, _ = _fit(job, features, kept)
+        model = learner.model()
+        measure.add(model, *job.examples(features, held), len(job.classes), _score_unit(model, X))
 
 
 def _fit(job: Job, features: Features, rows: Rows) -> tuple[Any, Any, Outcome]:

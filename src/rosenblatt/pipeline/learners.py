@@ -1,4 +1,4 @@
-"""Making, training and restoring the engine's learners."""
+"""Making and training the engine's learners."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,18 +7,25 @@ import numpy as np
 
 from rosenblatt.engine.fitting import Report, fit_rows
 from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learners import restore_learner as restore_learner
 from rosenblatt.engine.rows import is_sparse
+from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.stopping import Outcome
+from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.pipeline.settings import Settings
 
 
-def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
-    """An untrained learner, whose margin suits rows like those in `sample`."""
+def _suited_rule(settings: Settings, sample: Any) -> Rule:
     values = sample.data if is_sparse(sample) else sample.ravel()
     mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
     is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
-    rule = settings.rule(mean_square, is_wide)
+    return settings.rule(mean_square, is_wide)
+
+
+def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
+    """An untrained learner, whose margin suits rows like those in `sample`."""
+    rule = _suited_rule(settings, sample)
     shape = len(classes), sample.shape[1]
     feature_major = is_sparse(sample) and (len(classes) > 2 or classes.multilabel)
     return Learner(rule, *shape, np.float32, classes.multilabel, feature_major)
@@ -26,6 +33,11 @@ def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
 
 def grown_learner(learner: Learner, old: Classes, new: Classes, width: int) -> Learner:
     """A copy with room for new classes and columns."""
+    if type(learner) is not Learner:
+        raise InputError(
+            "A pocket, voted or kernel model can't be trained further. Train a new one on all the "
+            "rows, or use the default estimator, which can."
+        )
     learner = learner.copy()
     learner.widen(width)
     if new is not old:
@@ -42,13 +54,13 @@ def fit_in_memory(
     report: Report | None,
 ) -> tuple[Any, Outcome]:
     """Train `start`, or else a new learner, on all of X."""
+    if settings.estimator != "perceptron":
+        from rosenblatt.pipeline.variants import fit_variant
+
+        return fit_variant(settings, _suited_rule(settings, X), classes, X, targets, report)
     learner = start or new_learner(settings, classes, X)
     outcome = fit_rows(learner, X, targets, settings.schedule(len(targets)), report=report)
     if outcome.converged and (learner.model().predict(X) != targets).any():
         # The average still carries early errors, while the last weights are known to make none.
         learner.set_rule(replace(learner.rule, average="auto"))
     return learner, outcome
-
-
-def restore_learner(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    return Learner.restore(header, arrays)

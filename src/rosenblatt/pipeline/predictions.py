@@ -31,11 +31,11 @@ def prediction_frames(
                 X = rows if len(batch) <= step else rows[start : start + step]
                 found = model.predictor.predict(X)
                 frame = (_sets(found, labels) if classes.multilabel else labels[found]).to_frame()
-                values = model.predictor.scores(X) if scores or probabilities else None
+                values: Any = model.predictor.scores(X) if scores or probabilities else None
                 if scores:
                     frame = frame.hstack(_by_class("score", values, classes.names))
                 if probabilities:
-                    chances = model.probabilities(values)[:, : len(classes)]
+                    chances = model.probabilities(values)
                     frame = frame.hstack(_by_class("probability", chances, classes.names))
                 yield frame
             report(batch.progress, "")

@@ -4,7 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rosenblatt.engine.settings import Rule, Schedule, checked_count, checked_number
+from rosenblatt.engine.settings import (
+    Rule,
+    Schedule,
+    checked_choice,
+    checked_count,
+    checked_number,
+)
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.scaling import MAX_NGRAMS
 
@@ -40,6 +46,7 @@ class Settings:
         for name in ("numeric", "categorical", "text", "ignore"):
             given = getattr(self, name) or ()
             vars(self)[name] = (given,) if isinstance(given, str | int) else tuple(given)
+        self._check_estimator()
         for name in ("epochs", "max_features"):
             if getattr(self, name) is not None:
                 checked_count(name, getattr(self, name))
@@ -49,10 +56,25 @@ class Settings:
         if checked_count("ngrams", self.ngrams) > MAX_NGRAMS:
             raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")
 
+    def _check_estimator(self) -> None:
+        checked_choice("estimator", self.estimator, "perceptron", "pocket", "voted", "kernel")
+        checked_choice("kernel", self.kernel, None, "rbf", "poly", "linear")
+        for name in ("kernel", "gamma", "degree"):
+            if getattr(self, name) is not None and self.estimator != "kernel":
+                raise InputError(f"--{name} applies only with --estimator kernel.")
+        if self.degree is not None:
+            checked_count("degree", self.degree)
+            if self.kernel != "poly":
+                raise InputError("--degree applies only with --kernel poly.")
+        if self.gamma is not None:
+            checked_number("gamma", self.gamma, 0, above=True)
+            if self.kernel == "linear":
+                raise InputError("The linear kernel has no --gamma.")
+
     @property
     def streams(self) -> bool:
         """Whether the learner can take its rows a window at a time."""
-        return True
+        return self.estimator == "perceptron"
 
     def rule(self, mean_square: float, is_wide: bool = False) -> Rule:
         """The update rule, for rows whose squared length is `mean_square` on average.

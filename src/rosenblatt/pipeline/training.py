@@ -1,6 +1,7 @@
 """Training a model from files or a frame."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from copy import deepcopy
@@ -139,6 +140,13 @@ def find_classes(
 
 
 def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) -> Model:
+    if (encoder := job.survey.encoder).is_full:
+        largest = max(encoder.spellings, key=lambda name: len(encoder.spellings[name]))
+        warnings.warn(
+            f"Only the first {len(encoder.categories):,} categories are used, most of them from "
+            f"column {shown(largest)}. --ignore leaves it out, and --text hashes all its values.",
+            stacklevel=1,
+        )
     layout = earlier.learned_inputs.layout if earlier else source.layout
     features = with_ngram_names(fit.features, fit.learner.model(), job.survey)
     sharpness = fit.sharpness

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+_TIMESTAMP = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$"
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:(?:^|T|,?\s+)(?<hour>\d{1,2}):(?<minute>\d\d)"
     r"(?::(?<second>\d\d(?:\.\d+)?))?\s*(?<half>[ap]m)?\s*(?:Z|UTC|GMT)?"
@@ -35,6 +36,10 @@ def could_be_dates(values: pl.Series) -> bool:
 
 def parse_days(values: pl.Series, day_first: bool) -> pl.Series:
     """Days since 1970 as Float64, or null. A lone time of day is a fraction of one day."""
+    if values.str.contains(_TIMESTAMP).all():  # The usual case, and ten times as quick.
+        stamps = values.str.replace(" ", "T", literal=True)
+        moments = stamps.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
+        return moments.to_physical() / 86_400e6
     distinct = values.unique().drop_nulls()
     parts = distinct.str.extract_groups(_CLOCK).struct.unnest()
     day = pl.col("day")

@@ -17,9 +17,9 @@ from rosenblatt.files.features.rows import Entries
 from rosenblatt.files.features.spelling import meaning
 from rosenblatt.kernels.features import narrow_columns
 
-MAX_CATEGORIES = 1_000_000
+MAX_CATEGORIES = 500_000
 MAX_TEXT_COLUMNS = 255
-_UNSEEN = 2**31 - 1
+UNSEEN = 2**31 - 1
 _LARGEST_ENTRY = 1e30
 
 
@@ -50,6 +50,11 @@ class Encoder:
     @property
     def used(self) -> list[str]:
         return [column.name for column in self.columns if column.role != "identifier"]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether further categories are treated as unseen."""
+        return len(self.categories) >= MAX_CATEGORIES
 
     def encode(self, batch: Any, *, learn: bool) -> tuple[np.ndarray, Entries]:
         """A batch's numbers and entries. With `learn`, new categories get ids."""
@@ -85,15 +90,9 @@ class Encoder:
         if (known := self.spellings[column].get(spelling)) is not None:
             return known
         meanings, meant = self._meanings[column], meaning(spelling, fold_letters=False)
-        if not learn:
-            return meanings.get(meant, _UNSEEN)
+        if not learn or self.is_full:
+            return meanings.get(meant, UNSEEN)
         if meant not in meanings:
-            if len(self.categories) >= MAX_CATEGORIES:
-                largest = max(self._meanings, key=lambda name: len(self._meanings[name]))
-                raise InputError(
-                    f"The data has more than {MAX_CATEGORIES:,} categories, most of them in column "
-                    f"{largest!r}. Leave it out with --ignore, or hash it with --text."
-                )
             meanings[meant] = self.text_end + len(self.categories)
             self.categories.append((column, spelling))
         self.spellings[column][spelling] = meanings[meant]
@@ -120,7 +119,8 @@ class Encoder:
             replacements.append(pl.nth(at).replace_strict(distinct, ids, return_dtype=pl.Int32))
         table = cells.select(replacements).to_numpy(order="c", writable=True)
         indptr = np.arange(len(frame) + 1, dtype=np.int64) * table.shape[1]
-        return Entries(indptr, table.ravel(), np.ones(table.size, np.float32))
+        entries = Entries(indptr, table.ravel(), np.ones(table.size, np.float32))
+        return entries.where(entries.ids != UNSEEN) if table.max() == UNSEEN else entries
 
     def _table_numbers(self, batch: Any) -> np.ndarray:
         numbers = np.empty((len(batch), len(self.numbers)), np.float32)
@@ -140,7 +140,9 @@ def libsvm_entries(batch: Any) -> Entries:
     """The entries of a LIBSVM batch or a CSR matrix."""
     values = np.empty(len(batch.data), np.float32)
     np.clip(batch.data, -_LARGEST_ENTRY, _LARGEST_ENTRY, out=values, casting="same_kind")
-    return Entries(batch.indptr.astype(np.int64), np.require(batch.indices, np.int32, "CW"), values)
+    return Entries(
+        batch.indptr.astype(np.int64), np.require(batch.indices, np.int32, ["C", "W"]), values
+    )
 
 
 def _days(batch: Any, column: Column) -> pl.Series:

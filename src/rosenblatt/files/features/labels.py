@@ -14,7 +14,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.features.spelling import as_number, meaning
 from rosenblatt.files.reading.batches import listed, shown
 
-MAX_CLASSES = 10_000
+MAX_CLASSES, MAX_OUTPUTS = 10_000, 1_000
 MAX_LABEL_SPELLINGS = 200_000
 NO_LABEL, UNKNOWN = -1, -2
 
@@ -100,8 +100,8 @@ class Classes:
             if not new:
                 return earlier
             names = earlier.names + _merge_spellings(new, exact)
-        if len(names) > MAX_CLASSES:
-            raise InputError(f"There are {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
+        if len(names) > (most := MAX_OUTPUTS if multilabel else MAX_CLASSES):
+            raise InputError(f"There are {len(names):,} classes, and the limit is {most:,}.")
         return cls(_typed_and_sorted(names), multilabel)
 
     @cached_property
@@ -212,6 +212,11 @@ def _typed_and_sorted(names: list[str]) -> np.ndarray:
     return np.array(sorted(names), object)
 
 
+def _are_codes(numbers: pl.Series) -> bool:
+    """Whether distinct numbers count up from 0 or 1, with few gaps."""
+    return bool(numbers.min() in (0, 1) and (numbers < 1.5 * len(numbers)).all())
+
+
 def check_looks_like_classes(labels: pl.Series, name: str, others: pl.DataFrame) -> None:
     """Refuse a label column of measurements or identifiers, and suggest better ones."""
     counts = labels.drop_nulls().unique_counts()
@@ -224,7 +229,7 @@ def check_looks_like_classes(labels: pl.Series, name: str, others: pl.DataFrame)
         seems = "continuous"
     elif mostly_distinct and singles > distinct / 2 and distinct > 12:
         seems = "continuous, or like an identifier" if is_numeric else "like text or an identifier"
-    elif is_numeric and distinct > 100 and singles > distinct / 4:
+    elif is_numeric and distinct > 30 and singles >= distinct / 10 and not _are_codes(numbers):
         seems = "continuous"
     else:
         return

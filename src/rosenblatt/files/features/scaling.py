@@ -52,8 +52,8 @@ class Features:
         ids = ids[~is_phrase | (counts[ids] > 1)]
         if len(ids) > (room := max(0, most - self.width)):
             warnings.warn(
-                f"Of {len(ids):,} sparse features, the {room:,} commonest are used, so that the "
-                "model fits in memory. --max-features sets another number.",
+                f"Only the {room:,} commonest sparse features are used, so that the model fits in "
+                "memory. --max-features sets another number.",
                 stacklevel=1,
             )
             ids = np.sort(ids[np.argsort(-counts[ids].astype(np.int64), kind="stable")[:room]])

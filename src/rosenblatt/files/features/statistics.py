@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.files.features.encoder import Encoder
+from rosenblatt.files.features.encoder import UNSEEN, Encoder
 from rosenblatt.files.features.rows import Rows
 from rosenblatt.kernels.features import add_entries, add_moments
 
@@ -32,6 +32,7 @@ class Statistics:
         ours = theirs.copy()
         if not self._has_peaks:
             ours[theirs >= text_end] = category_ids[theirs[theirs >= text_end] - text_end]
+            ours, theirs = ours[ours != UNSEEN], theirs[ours != UNSEEN]
         self._reach(int(ours.max(initial=0)))
         self.counts[ours] += other.counts[theirs]
         if self._has_peaks:
