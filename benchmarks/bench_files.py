@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -132,9 +133,19 @@ def run(*command):
     return time.perf_counter() - start, peak, printed
 
 
-def ours(folder, paths, epochs, rounds=2):
-    arguments = *paths, "--epochs", str(epochs), "-o", folder / "model", "--json"
-    return min(run(*ROSENBLATT, "train", *arguments) for _ in range(rounds))
+def ours(path, epochs):
+    options = "--epochs", str(epochs), "-o", path.with_name("model"), "--json"
+    return run(*ROSENBLATT, "train", path, *options)
+
+
+def best_of_turns(*contenders, rounds=4, seconds=15):
+    """Each one's quickest run. They take turns, and one that has used `seconds` sits out."""
+    results = [[] for _ in contenders]
+    for _ in range(rounds):
+        for contender, runs in zip(contenders, results, strict=True):
+            if sum(run[0] for run in runs) < seconds:
+                runs.append(contender())
+    return [min(runs) for runs in results]
 
 
 def python(script, *arguments):
@@ -153,8 +164,10 @@ def speed(folder):
         columns = "rosenblatt", "Memory", "Held-out accuracy", "Peer", "Time", "Memory", "Speed-up"
         heading(f"Training from a file of {MEGABYTES:,} MB", "Work", *columns)
     for title, name, epochs, peer, script, peer_file in workloads:
-        seconds, peak, printed = ours(folder, [made(folder, name)], epochs)
-        peer_seconds, peer_peak, _ = python(script, made(folder, peer_file))
+        (seconds, peak, printed), (peer_seconds, peer_peak, _) = best_of_turns(
+            partial(ours, made(folder, name), epochs),
+            partial(python, script, made(folder, peer_file)),
+        )
         figures = duration(seconds), f"{peak:.2f} GB", f"{json.loads(printed)['accuracy']:.1%}"
         theirs = peer, duration(peer_seconds), f"{peer_peak:.2f} GB"
         row(title, *figures, *theirs, f"{peer_seconds / seconds:.1f}×")
@@ -174,7 +187,7 @@ def memory(folder):
                     if copy and name != "rows.svm":
                         rows.readline()
                     shutil.copyfileobj(rows, file)
-        results = [ours(folder, [path], 1, rounds=1) for path in (small, large)]
+        results = [ours(path, 1) for path in (small, large)]
         large.unlink()
         row(name, *(cell for s, peak, _ in results for cell in (duration(s), f"{peak:.2f} GB")))
 
@@ -182,11 +195,11 @@ def memory(folder):
 def start_up():
     iris = Path(__file__).parents[1] / "examples" / "iris.csv"
     heading("Start-up", "rosenblatt train iris.csv", "import sklearn.linear_model")
-    pairs = [
-        (run(*ROSENBLATT, "train", iris)[0], python("import sklearn.linear_model")[0])
-        for _ in range(5)
-    ]
-    row(*map(duration, np.min(pairs, axis=0)))
+    contenders = (
+        partial(run, *ROSENBLATT, "train", iris),
+        partial(python, "import sklearn.linear_model"),
+    )
+    row(*(duration(seconds) for seconds, _, _ in best_of_turns(*contenders)))
 
 
 if __name__ == "__main__":

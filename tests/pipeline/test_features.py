@@ -245,3 +245,13 @@ def test_categories_past_the_limit_count_as_unseen(monkeypatch):
     with pytest.warns(UserWarning, match="first 2 categories.*'kind'"):
         model = train(table)
     assert features_of(model, table).sum(axis=1).tolist() == [1, 1, 0, 1, 1, 0]
+
+
+def test_new_rows_must_show_their_date_order_if_training_did_not():
+    model = train(
+        {"day": ["2024-01-15", "2024-02-15", "2024-11-15", "2024-12-15"], "y": [0, 0, 1, 1]}
+    )
+    assert model.predict({"day": ["01/12/2024", "25/01/2024"]}).tolist() == [1, 0]
+    assert model.predict({"day": ["01/12/2024", "12/25/2024"]}).tolist() == [0, 1]
+    with pytest.raises(InputError, match="day or the month first"):
+        model.predict({"day": ["01/12/2024"]})

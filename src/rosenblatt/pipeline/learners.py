@@ -7,7 +7,6 @@ import numpy as np
 
 from rosenblatt.engine.fitting import Report, fit_rows
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.learners import restore_learner as restore_learner
 from rosenblatt.engine.rows import is_sparse
 from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.stopping import Outcome

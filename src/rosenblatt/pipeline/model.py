@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rosenblatt.engine.learners import restore_learner
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.scaling import Features
@@ -18,7 +19,6 @@ from rosenblatt.pipeline.calibration import probabilities
 from rosenblatt.pipeline.evaluation import Evaluation, Scorekeeper
 from rosenblatt.pipeline.fitting import Job, Start
 from rosenblatt.pipeline.inputs import Inputs, Label, LearnedInputs, PlainInputs, labelled_batches
-from rosenblatt.pipeline.learners import restore_learner
 from rosenblatt.pipeline.report import checked_report
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.survey import Survey
@@ -153,8 +153,8 @@ class Model:
     def learned_inputs(self) -> LearnedInputs:
         if not isinstance(self.inputs, LearnedInputs):
             raise InputError(
-                "This model was saved by an estimator. To train it further, use "
-                "rosenblatt.load(path).partial_fit(X, y) in Python."
+                "This model was saved by an estimator. If it is a Perceptron, train it further "
+                "in Python, with rosenblatt.load(path).partial_fit(X, y)."
             )
         return self.inputs
 

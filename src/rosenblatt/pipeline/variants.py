@@ -18,7 +18,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.pipeline.settings import Settings
 
-_KERNEL_MARGIN = 0.5
+_KERNEL_MARGIN = 1.0
 
 
 def fit_variant(

@@ -8,8 +8,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from rosenblatt.errors import InputError
-from rosenblatt.files.features.dates import could_be_dates, parse_days, without_markers
+from rosenblatt.files.features.dates import (
+    could_be_dates,
+    parse_days,
+    settle_order,
+    without_markers,
+)
 from rosenblatt.files.features.rows import Entries
 
 Role = Literal["number", "date", "category", "text", "identifier"]
@@ -30,7 +34,7 @@ class Column:
     # Numbers are kept as (x - origin) / unit, so that float32 holds timestamps and tiny values.
     origin: float = 0.0
     unit: float = 1.0
-    day_first: bool = False
+    day_first: bool | None = None  # None until a date has shown the order.
 
 
 def table_columns(
@@ -114,25 +118,12 @@ def _describe(values: pl.Series, role: Role, day_first: bool | None) -> Column:
     if role not in ("number", "date"):
         return Column(values.name, role)
     if role == "date":
-        day_first = _settle_order(values) if day_first is None else day_first
-        values = parse_days(values, day_first)
+        day_first = settle_order(values) if day_first is None else day_first
+        values = parse_days(values, bool(day_first))
     low, high = values.min(), values.max()
     if not isinstance(low, float) or not isinstance(high, float):
         low = high = 0.0
     unit = max(high / 2 - low / 2 or abs(low) or 1.0, 1e-300)
-    return Column(values.name, role, low / 2 + high / 2, unit, role == "date" and bool(day_first))
-
-
-def _settle_order(values: pl.Series) -> bool:
-    by_day, by_month = parse_days(values, True), parse_days(values, False)
-    if by_day.null_count() != by_month.null_count():
-        return by_day.null_count() < by_month.null_count()
-    differing = values.filter(by_day != by_month)
-    if len(differing) and not re.match(
-        r"\d+\.", differing[0]
-    ):  # 1.2.2024 always has the day first.
-        raise InputError(
-            f"In column {values.name!r}, {differing[0]!r} could have the day or the month first. "
-            "Say which with --day-first or --month-first."
-        )
-    return bool(len(differing))
+    return Column(
+        values.name, role, low / 2 + high / 2, unit, day_first if role == "date" else None
+    )

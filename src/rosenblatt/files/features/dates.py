@@ -1,6 +1,10 @@
 """Reading dates and times of day, in their usual spellings, as days since 1970."""
 
+import re
+
 import polars as pl
+
+from rosenblatt.errors import InputError
 
 _TIMESTAMP = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$"
 _CLOCK = (
@@ -16,6 +20,7 @@ _SPELLINGS = [
     (r"^[a-z]+-\d\d?-\d{4}$", "%B-%d-%Y"),
 ]
 _EITHER_WAY = [(r"^\d\d?-\d\d?-\d{4}$", "{}-%Y"), (r"^\d\d?-\d\d?-\d\d$", "{}-%y")]
+_DAY_AND_MONTH = r"^\D*\d\d?[-/. ]+\d\d?[-/. ]"
 _COULD_BE_A_DATE = r"\d[-/.:年 ]\d|\d[- ]\p{L}{3}|\p{L}{3}\.? \d"
 _VERSION_NUMBER = r"^\d\d?\.\d\d?\.\d$|^\d\.\d\d?\.\d\d$|^\d\d\.\d\.\d\d$"
 _LONGEST = 48
@@ -32,6 +37,21 @@ def could_be_dates(values: pl.Series) -> bool:
     start = without_markers(values.head(2000)).drop_nulls()
     alike = start.str.contains(_COULD_BE_A_DATE) & (start.str.len_bytes() <= _LONGEST)
     return alike.sum() > len(start) / 2
+
+
+def settle_order(values: pl.Series) -> bool | None:
+    """Whether dates such as 1/2/2024 have the day first, or None if there are none."""
+    values = values.filter(values.str.contains(_DAY_AND_MONTH))
+    by_day, by_month = parse_days(values, True), parse_days(values, False)
+    if by_day.null_count() != by_month.null_count():
+        return by_day.null_count() < by_month.null_count()
+    differing = values.filter(by_day != by_month)
+    if len(differing) and not re.match(r"\d+\.", differing[0]):  # With dots, the day is first.
+        raise InputError(
+            f"In column {values.name!r}, {differing[0]!r} could have the day or the month first. "
+            "Train with --day-first or --month-first."
+        )
+    return True if len(differing) else None
 
 
 def parse_days(values: pl.Series, day_first: bool) -> pl.Series:

@@ -11,7 +11,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.columns import Column
-from rosenblatt.files.features.dates import parse_days, without_markers
+from rosenblatt.files.features.dates import parse_days, settle_order, without_markers
 from rosenblatt.files.features.ngrams import ngram_entries
 from rosenblatt.files.features.rows import Entries
 from rosenblatt.files.features.spelling import meaning
@@ -147,7 +147,8 @@ def libsvm_entries(batch: Any) -> Entries:
 
 def _days(batch: Any, column: Column) -> pl.Series:
     values = without_markers(batch.frame[column.name])
-    days = parse_days(values, column.day_first)
+    day_first = settle_order(values) if column.day_first is None else column.day_first
+    days = parse_days(values, bool(day_first))
     if days.null_count() > values.null_count():
         row = (days.is_null() & values.is_not_null()).arg_true()[0]
         raise InputError(

@@ -166,7 +166,7 @@ def _split(spelling: str) -> list[str]:
 
 
 def _key(spelling: str, *, fold_letters: bool = True) -> str:
-    return meaning(spelling.rstrip(".") or spelling, fold_letters=fold_letters)
+    return meaning(spelling, fold_letters=fold_letters)
 
 
 def _is_missing(spelling: str, among_numbers: bool) -> bool:

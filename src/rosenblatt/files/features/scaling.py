@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.errors import InputError
 from rosenblatt.files.features.columns import Column
 from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.rows import Entries
@@ -110,9 +111,10 @@ class Features:
         return matrix
 
     def _assemble(self, numbers: np.ndarray, entries: Entries) -> tuple[np.ndarray, ...]:
+        if (most := numbers.size + len(entries.ids)) >= 2**31:
+            raise InputError(f"{most:,} values are too many to hold at once; the limit is 2**31.")
         if self._ids_are_columns and entries.ids.max(initial=0) < self.width:
             return entries.indptr.astype(np.int32), entries.ids, entries.values
-        most = numbers.size + len(entries.ids)
         indptr = np.empty(len(numbers) + 1, np.int32)
         columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
         text = (self.encoder.text_end, self.encoder.text_bits, self.text_length)

@@ -15,11 +15,12 @@ def as_number(text: str) -> Decimal | None:
 
 
 def meaning(text: str, *, fold_letters: bool) -> str:
-    """One spelling for "1", "+1" and "1.0", and one for "Spam" and " spam".
+    """One spelling for "1", "+1" and "1.0", and one for "Spam" and " spam.".
 
     A single letter keeps its case unless `fold_letters` is set, since "k" and "K" are often codes.
     """
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = text.rstrip(".") or text
     if (number := as_number(text)) is not None:
         return format(number.normalize(), "f") if number else "0"
     return text.casefold() if fold_letters or len(text) > 1 else text
