@@ -1,6 +1,7 @@
 """Training the dual form."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,21 +21,34 @@ from rosenblatt.kernels.learning import UPDATE
 from rosenblatt.kernels.scoring import NOT_FINITE
 
 CACHE_MEGABYTES = 200.0
+MARGIN_STEPS = 1.0
 _WAITING_ROWS = 256
 _SLICE_WORK = 1 << 28
 _SHORTEST_CACHED = 48  # The kernel of shorter rows is faster to compute again than to fetch.
-_FEWEST_EPOCHS, _MOST_EPOCHS, _ROW_VISITS = 2, 1000, 200_000
+
+# Many epochs learn the noise and, on many rows, cost much. A handful of rows needs them.
+_FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 2, 30, 1000
+_FEWEST_VISITS, _MOST_VISITS = 10_000, 150_000
 
 
 def dual_epochs(rows: int) -> int:
-    """The default limit. An epoch's cost grows with the square of the rows, and its gain falls."""
-    return min(max(_FEWEST_EPOCHS, _ROW_VISITS // rows), _MOST_EPOCHS)
+    """The default limit."""
+    usual = min(max(_FEWEST_EPOCHS, _MOST_VISITS // rows), _USUAL_EPOCHS)
+    return min(max(usual, _FEWEST_VISITS // rows), _MOST_EPOCHS)
 
 
 def fit_dual(
-    task: Task, kernel: Kernel, cache_size: float = CACHE_MEGABYTES, threads: int | None = None
+    task: Task,
+    kernel: Kernel,
+    margin_steps: float | None = None,
+    cache_size: float = CACHE_MEGABYTES,
+    threads: int | None = None,
 ) -> tuple[DualModel, Outcome]:
-    """Train with a kernel, keeping at most `cache_size` megabytes of its values."""
+    """Train with a kernel, keeping at most `cache_size` megabytes of its values.
+
+    Unless the kernel is linear, `margin_steps` sets the margin in place of the rule: as a multiple
+    of what an update adds to its own row's score, on average.
+    """
     rows, count = task.rows, len(task.codes)
     if kernel.name == "linear":  # The primal loop makes the same updates, in linear time.
         learner, updates, outcome = record_fit(task)
@@ -48,12 +62,16 @@ def fit_dual(
     rows = as_doubles(rows)
     if kernel.has_formula:
         kernel = kernel.suited_to(rows)
-        run = _Run(task, shifted(rows, kernel.origin(rows)), kernel, cache_size, threads)
     elif rows.shape != (count, count):
         raise InputError(
             "A precomputed kernel must be a square matrix, with a column for each training row, "
             f"but X has shape {rows.shape}."
         )
+    if margin_steps is not None:
+        step = task.rule.eta * (kernel.mean_square(rows) + task.rule.fit_intercept)
+        task = task._replace(rule=replace(task.rule, margin=margin_steps * step))
+    if kernel.has_formula:
+        run = _Run(task, shifted(rows, kernel.origin(rows)), kernel, cache_size, threads)
     else:
         run = _Run(task, np.zeros((count, 1)), kernel, 0, threads)
         gram = rows.toarray() if is_sparse(rows) else rows
@@ -101,7 +119,7 @@ class _Run:
         rule, state, self.units = task.rule, learner.state, learner.units
         dials = rule.eta, rule.margin, rule.fit_intercept
         self.trainee = dual.Trainee(*dials, state.class_weights, state.bias, learner.scratch)
-        self.targets = learner.target_kind(np.require(task.codes, np.int32, "CA"))
+        self.targets = learner.target_kind(task.codes.astype(np.int32))
         self.sums = dual.Sums(self.basis.rows, self.basis.norms, np.zeros((count, self.units)))
         self.panel, self.everyone = new_panel(rows, self.units), np.arange(count)
 

@@ -56,10 +56,23 @@ class Kernel:
         """The same kernel, with a number for gamma. `rows` must come from `as_doubles`."""
         if not isinstance(self.gamma, str):
             return self
-        variance = _variance(rows) if self.gamma == "scale" else 1
-        if not (gamma := 1 / (rows.shape[1] * variance) if variance else 1.0) < math.inf:
-            raise InputError("The values of X are too small for gamma='scale'. Scale the data.")
+        with np.errstate(over="ignore", invalid="ignore"):
+            variance = _variance(rows) if self.gamma == "scale" else 1
+        if not 0 < (gamma := 1 / (rows.shape[1] * variance) if variance else 1.0) < math.inf:
+            raise InputError("Floating-point overflow in gamma='scale'. Scale the data.")
         return replace(self, gamma=gamma)
+
+    def mean_square(self, rows: Rows) -> float:
+        """The mean kernel of a row with itself."""
+        if self.name == "rbf":
+            return 1.0
+        if self.name == "precomputed":
+            return abs(float(rows.diagonal().mean()))
+        with np.errstate(over="ignore"):
+            mean = np.mean((self.gamma * squared_lengths(rows) + self.coef0) ** self.degree)
+        if not math.isfinite(mean):
+            raise InputError("Floating-point overflow in the kernel. Lower its degree or gamma.")
+        return abs(float(mean))
 
     def basis(self, rows: Rows, cache: np.ndarray | None = None) -> dual.Basis:
         """`rows` as the rows of terms, with nothing in the cache yet."""
@@ -157,7 +170,7 @@ class DualModel(SupportModel):
         if kernel.has_formula:
             checked_number("gamma", kernel.gamma, 0)
         else:
-            primal = arrays["primal"]
+            primal = np.asarray(arrays["primal"])
             doubles = primal.astype(np.float64) if primal.dtype == np.float32 else primal
             saved({"primal": doubles}, "primal", (units, support.shape[1]))
         return cls(

@@ -170,4 +170,4 @@ def saved(arrays: Arrays, name: str, shape: tuple[int, ...], below: int | None =
         raise ValueError(f"{name} has the wrong shape or type")
     if not (np.isfinite(array) if below is None else (array >= 0) & (array < below)).all():
         raise ValueError(f"{name} is out of range")
-    return np.require(array, requirements="CA")
+    return np.ascontiguousarray(array)

@@ -17,7 +17,11 @@ from rosenblatt.kernels.scoring import NOBODY
 # What counting errors may cost unless it must be exhaustive: multiplications that are free to
 # spend at once, as many again spread over the run, and a multiple of what training cost.
 _ALLOWANCE = 1e10
-_TRAINING_MULTIPLE = 10
+_TRAINING_MULTIPLE = 3
+_CACHED_WORK, _UNCACHED_COST = (
+    1 << 24,
+    4,
+)  # Rows that the CPU's cache can't hold cost more to visit.
 
 
 class PocketLearner(Learner):
@@ -80,10 +84,12 @@ def _search(
 ) -> None:
     rows, count, total = task.rows, len(task.codes), len(history.updates)
     learner, replay, step = _start_replay(task, history.updates)
-    allowance = math.inf if exhaustive else _ALLOWANCE / row_cost(rows, learner.units)
+    cost = row_cost(rows, learner.units)
+    cost *= _UNCACHED_COST if count * cost > _CACHED_WORK else 1
+    allowance = math.inf if exhaustive else _ALLOWANCE / cost
     state["allowance"] = allowance
     state["accrual"] = 0 if exhaustive else _TRAINING_MULTIPLE + allowance / history.rows_seen
-    labels, answers = np.require(task.codes, np.int32, "CAW"), np.empty(count, np.int32)
+    labels, answers = task.codes.astype(np.int32), np.empty(count, np.int32)
     no_scores = NO_SCORES[learner.dtype]
     exam = pocket.Exam(labels, costs, np.arange(count), answers, no_scores, learner.scratch)
     while (applied := state["applied"][0]) < total:

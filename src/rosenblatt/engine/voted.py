@@ -22,9 +22,11 @@ from rosenblatt.kernels.scoring import NOBODY
 from rosenblatt.kernels.voted import BALLOT, count_votes
 
 MAX_VOTERS = 50_000
-_SAMPLED_VOTERS = 1_000
-_FEWEST_EPOCHS, _FEWEST_ROWS = 10, 10_000
-_MERGED_CELLS = 1 << 24
+# A sample is as large as it can be while a prediction takes about _SAMPLE_WORK multiplications.
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE, _SAMPLE_WORK = 100, 1_000, 1 << 20
+_FEWEST_EPOCHS, _USUAL_EPOCHS = 3, 10
+_FEWEST_VISITS, _MOST_VISITS = 10_000, 400_000
+_MERGED_CELLS = 1 << 22
 
 
 class Vote(SupportModel):
@@ -64,7 +66,8 @@ class Vote(SupportModel):
 
 def voted_epochs(rows: int) -> int:
     """The default. On a handful of rows, the final weights need many epochs to win the vote."""
-    return max(_FEWEST_EPOCHS, _FEWEST_ROWS // rows)
+    usual = min(max(_FEWEST_EPOCHS, _MOST_VISITS // rows), _USUAL_EPOCHS)
+    return max(usual, _FEWEST_VISITS // rows)
 
 
 def fit_voted(task: Task, max_voters: int | None = MAX_VOTERS) -> tuple[Vote, Outcome]:
@@ -81,8 +84,10 @@ def fit_voted(task: Task, max_voters: int | None = MAX_VOTERS) -> tuple[Vote, Ou
         ballots["step"] = ballots["lift"] = updates["step"]
         support = as_doubles(task.rows[used])
     else:
-        voters = min(max_voters, _SAMPLED_VOTERS)
-        support, ballots = _merged(task.rows, updates, history.learner.units, end, voters)
+        units = history.learner.units
+        affordable = max(_SMALLEST_SAMPLE, _SAMPLE_WORK // (units * task.rows.shape[1]))
+        voters = min(max_voters, _LARGEST_SAMPLE, affordable)
+        support, ballots = _merged(task.rows, updates, units, end, voters)
     ballots["lift"] *= task.rule.fit_intercept
     return Vote(support, task.n_classes, ballots), history.outcome
 
@@ -93,8 +98,6 @@ def _merged(
     """Cut the run in equal stretches, and make one update of all that a unit had in each."""
     from scipy.sparse import csr_array
 
-    if not is_sparse(rows):
-        voters = min(voters, max(100, _MERGED_CELLS // (units * rows.shape[1])))
     keys = updates["time"] * voters // end * units + updates["unit"]
     used = np.flatnonzero(is_used := np.bincount(keys) > 0)
     groups = (is_used.cumsum() - 1)[keys]

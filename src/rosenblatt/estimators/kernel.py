@@ -1,14 +1,14 @@
 """The KernelPerceptron estimator."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.dual import CACHE_MEGABYTES, dual_epochs, fit_dual
+from rosenblatt.engine.dual import CACHE_MEGABYTES, MARGIN_STEPS, dual_epochs, fit_dual
 from rosenblatt.engine.dual_model import Kernel
 from rosenblatt.engine.history import Task
-from rosenblatt.engine.settings import Schedule, checked_number
+from rosenblatt.engine.rows import as_table, check_finite
+from rosenblatt.engine.settings import Rule, Schedule, checked_choice, checked_number
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.estimators.variant import Variant
 
@@ -27,10 +27,13 @@ class KernelPerceptron(Variant):
     coef0 : float
     cache_size : float
         The most kernel values to keep during `fit`, in megabytes. The model doesn't depend on it.
+    margin : "auto" or float
+        Update also on rows that are right by no more than this score. "auto" is the mean of what an
+        update adds to its own row's score, 2 for "rbf"; for "linear" it is 0.
     max_iter : int or None
-        The most epochs. None means enough to visit 200,000 rows, but from 2 to 1,000; for the
-        linear kernel it is always 1,000.
-    average, margin, multiclass, fit_intercept, tol, n_iter_no_change, shuffle, eta0, class_weight
+        The most epochs. None means 30 on a few thousand rows, more on fewer and down to 2 on more;
+        for "linear" it is 1,000.
+    average, multiclass, fit_intercept, tol, n_iter_no_change, shuffle, eta0, class_weight
         As in `Perceptron`.
     random_state, n_jobs, verbose
         As in `Perceptron`.
@@ -66,7 +69,7 @@ class KernelPerceptron(Variant):
         coef0: float = 1.0,
         cache_size: float = CACHE_MEGABYTES,
         average: bool | str = "auto",
-        margin: float = 0.0,
+        margin: float | str = "auto",
         multiclass: str = "joint",
         fit_intercept: bool = True,
         max_iter: int | None = None,
@@ -103,8 +106,18 @@ class KernelPerceptron(Variant):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
+    def _known_features(self, X: Any) -> Any:
+        if self.kernel == "precomputed":  # scikit-learn wants NaN reported before a wrong width.
+            check_finite(as_table(X))
+        return super()._known_features(X)
+
     def _kernel(self) -> Kernel:
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
+
+    def _rule(self) -> Rule:
+        is_auto = isinstance(self.margin, str) and checked_choice("margin", self.margin, "auto")
+        margin = 0 if is_auto else self.margin
+        return Rule(self.eta0, margin, self.multiclass, self.average, self.fit_intercept)
 
     def _epochs(self, rows: int) -> int:
         if self.max_iter is not None:
@@ -112,9 +125,9 @@ class KernelPerceptron(Variant):
         return Schedule.max_iter if self._kernel().name == "linear" else dual_epochs(rows)
 
     def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
-        task = task._replace(rule=replace(task.rule, average=self.average))
+        steps = MARGIN_STEPS if isinstance(self.margin, str) else None
         cache_size = checked_number("cache_size", self.cache_size, 0)
-        return *fit_dual(task, self._kernel(), cache_size, self._threads()), {}
+        return *fit_dual(task, self._kernel(), steps, cache_size, self._threads()), {}
 
     @property
     def support_(self) -> np.ndarray:

@@ -45,7 +45,7 @@ class PocketPerceptron(LinearClassifier, Variant):
     0.2
     """
 
-    _REPORTED: ClassVar = (*Variant._REPORTED, "training_error_", "exhaustive_")
+    _REPORTED: ClassVar[Any] = (*Variant._REPORTED, "training_error_", "exhaustive_")
 
     def __init__(
         self,

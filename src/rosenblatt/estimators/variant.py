@@ -21,7 +21,7 @@ from rosenblatt.progress import progress_bar
 class Variant(Classifier):
     """A subclass has the parameters below, with the meaning that they have in `Perceptron`."""
 
-    margin: float
+    margin: Any
     multiclass: str
     fit_intercept: bool
     max_iter: Any
@@ -39,12 +39,16 @@ class Variant(Classifier):
     def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
         """The learner, how its run went, and any fitted attributes that the learner won't keep."""
 
+    def _rule(self) -> Rule:
+        return Rule(self.eta0, self.margin, self.multiclass, fit_intercept=self.fit_intercept)
+
     def _epochs(self, rows: int) -> int:
         return self.max_iter
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train afresh. If that fails or is interrupted, the model stays as it was."""
-        rule = Rule(self.eta0, self.margin, self.multiclass, fit_intercept=self.fit_intercept)
+        rule = self._rule()
+        self._threads()
         show = bool(checked_count("verbose", self.verbose, 0))
         rows, names = as_rows(X), column_names(X)
         inputs.check_trainable(rows.shape)
@@ -89,4 +93,4 @@ class Variant(Classifier):
         learner = restore_learner(header["learner"], unnest("learner", arrays))
         if self.classes_.shape != (learner.n_classes,) or learner.layer or "outputs" in arrays:
             raise ValueError("the classes don't match the weights")
-        vars(self).update(self._attributes(learner))
+        self._adopt(arrays.get("feature_names"), **self._attributes(learner))

@@ -17,9 +17,9 @@ class VotedPerceptron(Variant):
     Parameters
     ----------
     max_voters : int or None
-        Each voter costs every prediction time. A run with more keeps 1,000 at most, evenly spaced.
+        Each voter costs every prediction time. A run with more keeps 100 to 1,000, evenly spaced.
     max_iter : int or None
-        The epochs. None means ten, or on fewer than 1,000 rows enough to visit 10,000.
+        The epochs. None means 10 on 1,000 to 40,000 rows, more on fewer and down to 3 on more.
     tol : float or None
         None runs every epoch. With a number, a clean epoch or a plateau ends the run.
     margin, multiclass, fit_intercept, n_iter_no_change, shuffle, eta0, class_weight

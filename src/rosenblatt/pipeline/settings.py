@@ -17,8 +17,8 @@ from rosenblatt.files.features.scaling import MAX_NGRAMS
 _MARGIN, _WIDE_MARGIN = 3.0, 10.0
 _MOST_EPOCHS = 50
 _FEWEST_STEPS = 5_000  # A handful of rows needs more epochs.
-# The weights, their running sums and a saved copy of each then take about half a gigabyte.
-_MOST_WEIGHTS = 1 << 25
+# Training and saving this many takes about a gigabyte.
+_MOST_WEIGHTS = 3 << 23
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.dual import dual_epochs, fit_dual
+from rosenblatt.engine.dual import MARGIN_STEPS, dual_epochs, fit_dual
 from rosenblatt.engine.dual_model import Kernel
-from rosenblatt.engine.dual_support import as_doubles
 from rosenblatt.engine.fitting import Report
 from rosenblatt.engine.history import Task
 from rosenblatt.engine.pocket import fit_pocket
@@ -17,8 +16,6 @@ from rosenblatt.engine.voted import fit_voted, voted_epochs
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.pipeline.settings import Settings
-
-_KERNEL_MARGIN = 1.0
 
 
 def fit_variant(
@@ -43,11 +40,8 @@ def fit_variant(
         return fit_voted(task._replace(schedule=replace(task.schedule, max_iter=epochs, tol=None)))
 
     kernel = Kernel(settings.kernel or "rbf", settings.gamma or "scale", settings.degree or 3)
+    task = task._replace(rule=replace(rule, average="auto"))
     if kernel.has_formula:
-        rows = as_doubles(X)
-        kernel = kernel.suited_to(rows)
-        margin = _KERNEL_MARGIN if settings.margin is None else settings.margin
-        rule = Rule(margin=margin * (kernel.mean_square(rows) + 1))
-        schedule = replace(task.schedule, max_iter=settings.epochs or dual_epochs(len(codes)))
-        task = task._replace(rows=rows, schedule=schedule)
-    return fit_dual(task._replace(rule=replace(rule, average="auto")), kernel)
+        epochs = settings.epochs or dual_epochs(len(codes))
+        task = task._replace(schedule=replace(task.schedule, max_iter=epochs))
+    return fit_dual(task, kernel, MARGIN_STEPS if settings.margin is None else settings.margin)
