@@ -3,7 +3,8 @@ import string
 import numpy as np
 import pytest
 
-from rosenblatt import InputError, train
+from rosenblatt import InputError, load, train
+from rosenblatt.files.reading import ReadOptions
 
 
 def table(labels):
@@ -92,3 +93,19 @@ def test_test_labels_are_matched_or_named():
         assert model.evaluate(table(["no", "maybe", "yes", "yes"])).accuracy == 0.75
     with pytest.raises(InputError, match="'0'"):
         train(table([-1, 1, 1, 1])).evaluate(table([0, 1, 1, 1]))
+
+
+def test_the_users_own_word_for_missing(tmp_path):
+    days = ["2024-01-05", "never", "never", "2024-11-05", "2024-12-05"]
+    rows = {"day": days, "y": ["early", "NA", "early", "late", "late"]}
+    with pytest.warns(UserWarning, match="1 row has no label"):
+        train(rows, reading=ReadOptions(missing=("never", "NA"))).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert model.classes_.tolist() == ["early", "late"]
+    assert model.report["columns"][0] == {"name": "day", "role": "date", "missing": 2}
+    with pytest.warns(UserWarning, match="1 row has no label"):
+        assert model.evaluate(rows).accuracy == 1
+    scores = model.decision_function(
+        {"day": ["soon", "never"]}, reading=ReadOptions(missing="soon")
+    )
+    assert scores[0] == scores[1]

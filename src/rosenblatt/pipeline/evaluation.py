@@ -1,6 +1,7 @@
 """Comparing predictions with labels."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,8 @@ class Evaluation:
 class Scorekeeper:
     """Adds up an evaluation batch by batch."""
 
-    def __init__(self, classes: Classes) -> None:
-        self.classes, self.tally = classes, LabelTally()
+    def __init__(self, classes: Classes, missing: Iterable[str] = ()) -> None:
+        self.classes, self.tally = classes, LabelTally(missing)
         count = len(classes)
         self._targets = classes.targets([])
         self._hits, self._support, self._predicted = np.zeros((3, count), np.int64)

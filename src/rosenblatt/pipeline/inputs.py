@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from rosenblatt.engine.labels import encode_labels
 from rosenblatt.engine.rows import as_rows, check_finite, is_sparse
 from rosenblatt.errors import InputError
+from rosenblatt.files.features.encoder import without_words
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.reading import Layout, ReadOptions, SparseBatch, open_data
 from rosenblatt.files.reading.layout import loosely
@@ -59,13 +60,17 @@ class LearnedInputs:
             return
         columns = None if self.layout.sparse else self.features.encoder.used
         table = data.toarray() if is_sparse(data) else data
+        more = reading.missing if reading else ()
+        like = replace(self.layout, missing=(*self.layout.missing, *more))
         with open_data(
-            table, reading, label, like=self.layout, columns=columns, need_label=need_label
+            table, reading, label, like=like, columns=columns, need_label=need_label
         ) as source:
             yield source
             pass_on_notes(source)
 
     def rows(self, batch: Any, layout: Layout) -> Any:
+        if layout.missing != self.layout.missing and not layout.sparse:
+            batch = replace(batch, frame=without_words(batch.frame, layout.missing))
         return self.features.transform(*self.features.encoder.encode(batch, learn=False))
 
 

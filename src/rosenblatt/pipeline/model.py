@@ -81,11 +81,11 @@ class Model:
         self, data: Any, y: Any = None, *, label: Label = None, reading: ReadOptions | None = None
     ) -> Evaluation:
         """Compare the predictions with the data's label column, or with `y`."""
-        keeper = Scorekeeper(self.classes)
         with (
             self.inputs.open(data, reading, label, need_label=y is None) as source,
             progress_bar("Evaluating", 1) as report,
         ):
+            keeper = Scorekeeper(self.classes, source.layout.missing)
             for batch in labelled_batches(source, y):
                 keeper.add(batch, self.predictor.predict(self.inputs.rows(batch, source.layout)))
                 report(batch.progress, "")

@@ -8,7 +8,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.columns import Role, libsvm_columns, table_columns
-from rosenblatt.files.features.encoder import Encoder, libsvm_entries
+from rosenblatt.files.features.encoder import Encoder, libsvm_entries, without_words
 from rosenblatt.files.features.labels import LabelTally, check_looks_like_classes
 from rosenblatt.files.features.ngrams import TextSample
 from rosenblatt.files.features.rows import Rows
@@ -27,7 +27,7 @@ class Survey:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
         self.statistics = Statistics(encoder)
-        self.tally = LabelTally()
+        self.tally = LabelTally(encoder.missing)
         self.samples = {name: TextSample() for name in encoder.texts}
 
     def add(self, batch: Any) -> Rows:
@@ -49,6 +49,7 @@ def plan_encoder(
     source: Source, batches: Iterator[Any], settings: Settings
 ) -> tuple[Encoder, Iterator[Any]]:
     """Decide on the columns from the first rows. Returns the batches too, with those put back."""
+    missing = source.layout.missing
     if source.layout.sparse:
         start = [next(batches)]
         columns = libsvm_columns(libsvm_entries(start[0]))
@@ -58,13 +59,13 @@ def plan_encoder(
         if not source.layout.features:
             raise InputError(f"{source.name} has no columns left to learn from.")
         start = _first_batches(batches)
-        sample = pl.concat([batch.frame for batch in start])
+        sample = without_words(pl.concat([batch.frame for batch in start]), missing)
         labels, is_sets = pl.concat([batch.labels for batch in start]), False
     if not (is_sets or settings.exact_labels):
         check_looks_like_classes(labels, source.layout.label, sample)
     if not source.layout.sparse:
         columns = table_columns(sample, _forced_roles(source, settings), settings.day_first)
-    encoder = Encoder(columns, libsvm=source.layout.sparse, ngrams=settings.ngrams)
+    encoder = Encoder(columns, libsvm=source.layout.sparse, ngrams=settings.ngrams, missing=missing)
     return encoder, chain((start.pop(0) for _ in range(len(start))), batches)
 
 

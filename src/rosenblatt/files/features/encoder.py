@@ -4,6 +4,7 @@ Nothing here depends on statistics of the whole data, so a file is parsed only o
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,11 @@ class Encoder:
     In a LIBSVM file an id is the index as written.
     """
 
-    def __init__(self, columns: Sequence[Column], *, libsvm: bool, ngrams: int) -> None:
+    def __init__(
+        self, columns: Sequence[Column], *, libsvm: bool, ngrams: int, missing: Sequence[str] = ()
+    ) -> None:
         self.columns, self.libsvm, self.ngrams = tuple(columns), libsvm, ngrams
+        self.missing = tuple(missing)  # The user's own words for an empty cell.
         self.numbers = [column for column in columns if column.role in ("number", "date")]
         self.texts = [column.name for column in columns if column.role == "text"]
         self.categoricals = [column.name for column in columns if column.role == "category"]
@@ -60,6 +64,8 @@ class Encoder:
         """A batch's numbers and entries. With `learn`, new categories get ids."""
         if self.libsvm:
             return self.split(libsvm_entries(batch))
+        if self.missing:
+            batch = replace(batch, frame=without_words(batch.frame, self.missing))
         parts = [
             ngram_entries(batch.frame[name], self.ngrams, self.text_bits, at << self.text_bits)
             for at, name in enumerate(self.texts)
@@ -134,6 +140,11 @@ class Encoder:
             by_column.flags.writeable = False  # As Polars' views are, so one kernel serves.
             narrow_columns(by_column, self.origins, self.factors, numbers)
         return numbers
+
+
+def without_words(frame: pl.DataFrame, words: Sequence[str]) -> pl.DataFrame:
+    """Null in place of these words, in every column of text."""
+    return frame.with_columns(pl.col(pl.String).replace(dict.fromkeys(words))) if words else frame
 
 
 def libsvm_entries(batch: Any) -> Entries:

@@ -25,7 +25,8 @@ _ALPHABET = 5
 class LabelTally:
     """Numbers each spelling of a label as it first appears, and counts it. "" is no label."""
 
-    def __init__(self) -> None:
+    def __init__(self, missing: Iterable[str] = ()) -> None:
+        self._blanks = dict.fromkeys(missing, "")
         self.codes: dict[str, int] = {}
         self.counts = np.zeros(0, np.int64)
         self.places: dict[str, str] = {}
@@ -33,6 +34,7 @@ class LabelTally:
     def add(self, batch: Any) -> np.ndarray:
         """Count a batch's labels, and return their codes."""
         labels = batch.labels.fill_null("") if batch.labels.has_nulls() else batch.labels
+        labels = labels.replace(self._blanks) if self._blanks else labels
         known = labels.cast(pl.Enum(list(self.codes)), strict=False)
         if known.has_nulls():
             self._learn(labels, batch)

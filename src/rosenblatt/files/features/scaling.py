@@ -153,6 +153,7 @@ class Features:
             "columns": [asdict(column) for column in encoder.columns],
             "libsvm": encoder.libsvm,
             "ngrams": encoder.ngrams,
+            "missing": encoder.missing,
         }
         # Categories are renumbered in column order, so the file doesn't show the order of arrival.
         ids, categories = self.ids.copy(), []
@@ -183,7 +184,8 @@ class Features:
             raise ValueError("a column is described wrongly")
         if type(header["ngrams"]) is not int or not 1 <= header["ngrams"] <= MAX_NGRAMS:
             raise ValueError("the n-gram length is out of range")
-        encoder = Encoder(columns, libsvm=bool(header["libsvm"]), ngrams=header["ngrams"])
+        libsvm, missing = bool(header["libsvm"]), [*map(str, header["missing"])]
+        encoder = Encoder(columns, libsvm=libsvm, ngrams=header["ngrams"], missing=missing)
         for column, spelling in arrays["categories"].tolist():
             encoder.category_id(column, spelling, learn=True)
         ids, count = np.cumsum(arrays["id_gaps"] + 1, dtype=np.int32) - 1, len(encoder.numbers)
