@@ -132,7 +132,7 @@ class Fit(NamedTuple):
 
 def fit_held_rows(job: Job, rows: Rows) -> Fit:
     """Cross-validate until enough rows have been held out, and then train afresh on all."""
-    rows = job.labelled(rows)
+    rows, features = job.labelled(rows), _final_features(job)
     measure, count = Measure("training"), len(job.classes)
     if job.settings.holdout and len(rows) >= _FEWEST_TO_SPLIT:
         folds = _deal_folds(job.targets(rows), job.settings.seed)
@@ -142,7 +142,6 @@ def fit_held_rows(job: Job, rows: Rows) -> Fit:
                 break
         if measure.rows:
             measure.method = "cross-validation" if measure.rows == len(rows) else "held-out"
-    features = _usable(job.features(job.survey.statistics))
     X, learner, outcome = _fit(job, features, rows)
     model = learner.model()
     if not measure.rows:
@@ -155,6 +154,7 @@ def _measure_fold(job: Job, kept: Rows, held: Rows, measure: Measure) -> None:
     statistics = Statistics(job.survey.encoder)
     statistics.add(kept)
     features = job.features(statistics)
+    statistics.drop_ids()
     if features.width:
         X, learner, _ = _fit(job, features, kept)
         model = learner.model()
@@ -182,7 +182,9 @@ def _score_unit(model: Any, X: Any) -> float:
     return float(np.abs(model.scores(X[:: X.shape[0] // 1000 + 1])).mean()) or 1.0
 
 
-def _usable(features: Features) -> Features:
+def _final_features(job: Job) -> Features:
+    features = job.features(job.survey.statistics)
+    job.survey.statistics.drop_ids()
     if not features.width:
         raise InputError("The rows have labels, but no features to learn from.")
     return features
@@ -190,7 +192,7 @@ def _usable(features: Features) -> Features:
 
 def fit_stored_rows(job: Job, store: RowStore) -> Fit:
     """Train on all but a few rows, measure on those, and then learn from them too."""
-    settings, features = job.settings, _usable(job.features(job.survey.statistics))
+    settings, features = job.settings, _final_features(job)
     random = np.random.default_rng(settings.seed)
     blocks = store.blocks(len(job.classes))
     # The first rows of every block are set aside, which samples a sorted file evenly.

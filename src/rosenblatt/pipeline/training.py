@@ -148,7 +148,8 @@ def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) ->
             stacklevel=1,
         )
     layout = earlier.learned_inputs.layout if earlier else source.layout
-    features = with_ngram_names(fit.features, fit.learner.model(), job.survey)
+    features = replace(fit.features)  # Without the lookup table, which saving has no use for.
+    features = with_ngram_names(features, fit.learner.model(), job.survey)
     sharpness = fit.sharpness
     # A resumed model may have met the held-out rows before, and would seem too sure of them.
     if earlier and earlier.sharpness is not None and job.classes is earlier.classes:

@@ -47,17 +47,20 @@ class Features:
     def extended(self, encoder: Encoder, statistics: Statistics, most: int) -> "Features":
         """These features, with a column added for each id that is new in `statistics`."""
         counts = statistics.counts
-        ids = np.setdiff1d(np.flatnonzero(counts), self.ids, assume_unique=True)
-        # A phrase seen once is too rare to learn from, and such phrases are most of all n-grams.
-        is_phrase = (ids < encoder.text_end) & (ids >> (encoder.text_bits - 1) & 1 == 1)
-        ids = ids[~is_phrase | (counts[ids] > 1)]
+        ids = np.flatnonzero(counts).astype(np.int32)
+        if len(self.ids):
+            ids = np.setdiff1d(ids, self.ids, assume_unique=True)
+        if encoder.texts:
+            # A phrase seen once is too rare to learn from, and such phrases are most n-grams.
+            is_phrase = (ids < encoder.text_end) & (ids >> (encoder.text_bits - 1) & 1 == 1)
+            ids = ids[~is_phrase | (counts[ids] > 1)]
         if len(ids) > (room := max(0, most - self.width)):
             warnings.warn(
                 f"Only the {room:,} commonest sparse features are used, so that the model fits in "
                 "memory. --max-features sets another number.",
                 stacklevel=1,
             )
-            ids = np.sort(ids[np.argsort(-counts[ids].astype(np.int64), kind="stable")[:room]])
+            ids = np.sort(ids[np.argsort(~counts[ids], kind="stable")[:room]])
         elif (
             encoder.libsvm
             and not self.width

@@ -38,6 +38,10 @@ class Statistics:
         if self._has_peaks:
             self.peaks[ours] = np.maximum(self.peaks[ours], other.peaks[theirs])
 
+    def drop_ids(self) -> None:
+        """Free the tables by id, which the largest LIBSVM indices make half a gigabyte."""
+        self.counts, self.peaks = self.counts[:0].copy(), self.peaks[:0].copy()
+
     def _reach(self, id_: int) -> None:
         if id_ >= len(self.counts):
             size = id_ + 1 + id_ // 16
