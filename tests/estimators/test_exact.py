@@ -76,7 +76,12 @@ def test_equals_scikit_learn(classes, width, eta0):
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"multiclass": "ovr"}, {"penalty": "elasticnet", "alpha": 0.001}, {"early_stopping": True}],
+    [
+        {},
+        {"multiclass": "ovr"},
+        {"penalty": "elasticnet", "alpha": 0.001},
+        {"early_stopping": True},
+    ],
     ids=str,
 )
 def test_shuffled_and_averaged_fits_ignore_form_and_threads(classes, settings):

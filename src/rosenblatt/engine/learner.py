@@ -1,6 +1,5 @@
 """The training state: weights, their running average, and the passes that change them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, Self
@@ -8,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from rosenblatt.engine.memory import aligned_zeros, check_room
-from rosenblatt.engine.model import LinearModel
+from rosenblatt.engine.model import NO_SCORES, LinearModel
 from rosenblatt.engine.packing import (
     explain_overflow,
     fitted_to,
@@ -20,6 +19,7 @@ from rosenblatt.engine.packing import (
 )
 from rosenblatt.engine.rows import FLOATS, Rows
 from rosenblatt.engine.settings import Rule, checked_choice, checked_count, checked_number
+from rosenblatt.engine.threads import one_behind, share_out
 from rosenblatt.errors import InputError
 from rosenblatt.kernels import learning, rules
 from rosenblatt.kernels.state import BIAS_SUM, DIALS, LAST_UPDATE, State, publish
@@ -27,6 +27,7 @@ from rosenblatt.kernels.state import BIAS_SUM, DIALS, LAST_UPDATE, State, publis
 # A kernel can't be interrupted, so each call gets about this many multiplications.
 SLICE_WORK = 1 << 26
 _SLICE_ROWS = 1 << 17
+_LAGGING_ROWS = 1 << 12
 _SAVED_DIALS = ("scale", "scale_sum", "l1_owed", "rows_seen", "rows_averaged", "updates")
 NO_WEIGHTS = {dtype: np.empty(0, dtype) for dtype in FLOATS}
 
@@ -63,6 +64,8 @@ class Learner:
         self.l1_paid: np.ndarray | None = None
         self.separated = np.zeros(units, bool)
         """The units whose last weights are known to fit every row."""
+        self.threads: int | None = None
+        """The most threads to use, or None for every core."""
         self.scratch = new_scratch(units, self.dtype)
         self._is_blank = True  # Saves copying zeros, and the memory that would touch.
         self.set_rule(rule)
@@ -173,28 +176,50 @@ class Learner:
         weights = np.require(weights, self.dtype, "CAW")
         data = pack(rows), self._pack_targets(targets, rows.shape[0]), weights, order
         key = learning.IN_ORDER if seed is None else seed
-        step = max(1, min(_SLICE_ROWS, SLICE_WORK // self.row_cost(rows)))
-        log = np.empty(step * self.updates_a_row, learning.UPDATE) if self.listener else None
+        sums_lag = self._sums_should_lag(rows, len(order))
+        most_rows = _LAGGING_ROWS if sums_lag else _SLICE_ROWS
+        step = max(1, min(most_rows, SLICE_WORK // self.row_cost(rows)))
+        is_logged = sums_lag or self.listener
+        log = np.empty(step * self.updates_a_row, learning.UPDATE) if is_logged else None
+        state, dials = self.state, self.state.dials[0]
+        if sums_lag:
+            state = state._replace(sums=NO_SCORES[self.dtype])
 
-        def run(epochs: int, on_progress: Callable[[float], None] | None) -> list[int]:
-            self.separated = np.zeros(self.units, bool)
-            counts = np.zeros(max(1, min(epochs, step // max(1, len(order)))), np.int64)
+        def run_slices(counts: np.ndarray, on_progress: Any, hand_over: Any) -> list[int]:
             totals, done = counts.copy(), 1
             for start in range(0, len(order), step):
                 stop = min(start + step, len(order))
                 done = learning.learn(
-                    *data, start, stop, key, self.state, self.l1_paid, self.scratch, counts, log
+                    *data, start, stop, key, state, self.l1_paid, self.scratch, counts, log
                 )
                 if done < 0:
                     explain_overflow(rows, -1 - done)
                 totals += counts
-                if self.listener and log is not None:
-                    self.listener(log[: counts[:done].sum()])
+                if log is not None:
+                    updates = log[: counts[:done].sum()]
+                    if self.listener:
+                        self.listener(updates)
+                    if sums_lag:
+                        origin = dials["rows_seen"] - dials["scale_sum"]
+                        arguments = data[0], updates.copy(), origin, self.state.sums
+                        hand_over(learning.catch_up_sums, *arguments)
                 if on_progress:
                     on_progress(stop / len(order))
             return totals[:done].tolist()
 
+        def run(epochs: int, on_progress: Callable[[float], None] | None) -> list[int]:
+            self.separated = np.zeros(self.units, bool)
+            counts = np.zeros(max(1, min(epochs, step // max(1, len(order)))), np.int64)
+            with one_behind(self.threads if sums_lag else 1) as hand_over:
+                return run_slices(counts, on_progress, hand_over)
+
         return run
+
+    def _sums_should_lag(self, rows: Rows, count: int) -> bool:
+        """Whether the model is so large that its sums are better updated apart."""
+        is_large = self.state.w.nbytes > 1 << 20 and count > 2 * _LAGGING_ROWS
+        is_plain = bool(self.rule.average) and self.l1_paid is None
+        return is_large and is_plain and type(rows) is not np.ndarray
 
     def row_cost(self, rows: Rows) -> int:
         """Roughly the multiplications that learning from one row takes."""
@@ -227,7 +252,13 @@ class Learner:
         coef = np.empty(shape, self.dtype, order="F" if self.is_feature_major else "C")
         intercept = np.empty(self.units, self.dtype)
         averaged = np.zeros(self.units, bool) if last else self.averaged_units()
-        if not math.isfinite(publish(self.state, averaged, coef, intercept)):
+        finite: list[bool] = []
+
+        def publish_columns(start: int, stop: int) -> None:
+            finite.append(publish(self.state, averaged, coef, intercept, start, stop))
+
+        share_out(publish_columns, self.n_features, coef.size >> 20, self.threads)
+        if not all(finite):
             raise InputError(
                 f"Floating-point overflow: the weights grew too large for {self.dtype}. "
                 "Scale the data, with StandardScaler for instance, or lower eta0."
@@ -265,7 +296,7 @@ class Learner:
                 arrays[name][target, *map(slice, old.shape[1:])] = old[source]
         elif new.units == self.units:
             new.state.class_weights[:] = self.state.class_weights
-        new._is_blank = self._is_blank
+        new._is_blank, new.threads = self._is_blank, self.threads
         return new
 
     def _arguments(self) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """The fitted linear model."""
 
-import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rosenblatt.engine.packing import explain_overflow, new_scratch, row_cost
 from rosenblatt.engine.rows import FLOATS, as_table, float_type, in_row_order, is_sparse
+from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.compiling import shortcut
 from rosenblatt.kernels.rows import Dense, Sparse
@@ -139,22 +138,3 @@ def _match_forms(table: Any, w: Any, dtype: np.dtype) -> tuple[Any, np.ndarray]:
         parts = table.data[: table.nnz], indices.astype(table.indptr.dtype), table.indptr
         table, w = type(table)(parts, (table.shape[0], max(1, len(used)))), w[:, used]
     return table, np.require(w.toarray() if is_sparse(w) else w, dtype, "FA")
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def share_out(
-    work: Callable[[int, int], None], count: int, pieces: int, threads: int | None
-) -> None:
-    """Call `work(start, stop)` over `range(count)`, on threads if it is worth several pieces."""
-    if pieces < 2 or (threads := min(threads or core_count(), pieces)) < 2:
-        work(0, count)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pieces = threads * max(1, pieces // (64 * threads))  # Short enough to stop on Ctrl-C.
-    edges = [count * piece // pieces for piece in range(pieces + 1)]
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, edges[:-1], edges[1:]))

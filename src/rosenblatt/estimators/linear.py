@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.model import LinearModel, core_count
+from rosenblatt.engine.model import LinearModel
 from rosenblatt.engine.rows import float_type, is_sparse
 from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.streaming import Stream
+from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.estimators.base import Arrays, Classifier, Header
 from rosenblatt.files.model_file import nest, unnest

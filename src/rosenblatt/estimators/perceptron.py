@@ -173,6 +173,7 @@ class Perceptron(LinearClassifier):
 
         is_layer = targets.outputs is not None
         learner = Learner(rule, len(targets.classes), width, rows.dtype, is_layer, is_sparse(rows))
+        learner.threads = self._threads()
         learner.weigh_classes(
             inputs.class_weight_table(self.class_weight, targets, is_complete=True)
         )
@@ -287,6 +288,7 @@ class Perceptron(LinearClassifier):
             shape = len(targets.classes), width, table.dtype, batch.outputs is not None
             stream = Stream(Learner(rule, *shape, is_sparse(table)))
         draft = stream.learner.draft()
+        draft.threads = self._threads()
         if rule != draft.rule:
             draft.set_rule(rule)
         if len(targets.classes) > draft.n_classes:

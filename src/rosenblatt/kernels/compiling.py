@@ -72,7 +72,9 @@ def by_kind(declaration: Callable[..., Any]) -> Any:
 
     def on(*kinds: type) -> Callable[[Function], None]:
         def register(body: Function) -> None:
-            body.__qualname__ = f"{declaration.__name__}_on_{kinds[0].__name__}"  # Names its symbol.
+            body.__qualname__ = (
+                f"{declaration.__name__}_on_{kinds[0].__name__}"  # Names its symbol.
+            )
             bodies.update(dict.fromkeys(kinds, body))
 
         return register

@@ -88,9 +88,9 @@ class Lanes:
         self.store(start, offset, new := self.builder.fadd(old, change))
         return new
 
-    def prefetch(self, place: Value) -> None:
+    def prefetch(self, place: Value, level: int = 1) -> None:
         place = self.builder.bitcast(place, ir.IntType(8).as_pointer())
-        self.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
+        self.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(4 - level), I32(1))
 
     def _place(self, start: Value, offset: Value, kind: ir.Type) -> Value:
         return self.builder.bitcast(self.builder.gep(start, [offset]), kind.as_pointer())
@@ -107,9 +107,7 @@ class Lanes:
 
     def larger_size(self, a: Value, b: Value) -> Value:
         """`larger` for absolute values. Their bits order as integers do, with NaN on top."""
-        bits = [
-            self.builder.bitcast(v, ir.VectorType(self._integer, v.type.count)) for v in (a, b)
-        ]
+        bits = [self.builder.bitcast(v, ir.VectorType(self._integer, v.type.count)) for v in (a, b)]
         top = self.builder.select(self.builder.icmp_signed(">", *bits), *bits)
         return self.builder.bitcast(top, a.type)
 

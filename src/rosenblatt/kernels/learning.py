@@ -9,12 +9,16 @@ from rosenblatt.kernels.compiling import inlined, lean_kernel
 from rosenblatt.kernels.penalties import clip_row, fold_scale, smallest_scale
 from rosenblatt.kernels.rows import (
     Rows,
+    Sparse,
     add,
+    add_to_sums,
     block_size,
     estimate,
     estimate_again,
+    fetch,
     look_ahead,
     row_at,
+    span,
     weight_peak,
 )
 from rosenblatt.kernels.rules import Targets, class_weight, direction, find_mistakes, unit_count
@@ -74,6 +78,7 @@ def learn(
 
     `l1_paid` is None when there is no penalty of either kind, which compiles them both away.
     `log` is None too, or else has room for an UPDATE for each one that the call could make.
+    An empty `state.sums` leaves the sums to `catch_up_sums`.
     Returns the number of passes made, or -1 - row for a row whose score isn't finite.
     """
     w, sums, bias, ledger, class_weights, _ = state
@@ -120,15 +125,16 @@ def learn(
                         continue
                     step = kind((2 * direction(targets, row, unit) - 1) * eta) * weight
                     inflated = step if l1_paid is None else kind(step / scale)
-                    peak = max(peak, add(rows, row, inflated, unit, w, kind(scale_sum), sums))
+                    lag = kind(scale_sum if sums.size else 0)
+                    peak = max(peak, add(rows, row, inflated, unit, w, lag, sums))
                     if slot + 1 < size:
                         estimate_again(rows, block, w, unit, dots)
                     if dials.fit_intercept:
                         bias[unit] += step
                         bias_peak = max(bias_peak, abs(bias[unit]))
                         if averaging:
-                            lag = dials.rows_averaged + position - start
-                            ledger[BIAS_SUM, unit] += np.float64(lag) * step
+                            rows_before = dials.rows_averaged + position - start
+                            ledger[BIAS_SUM, unit] += np.float64(rows_before) * step
                     time = dials.rows_seen + position - start
                     ledger[LAST_UPDATE, unit] = time + 1
                     if log is not None:
@@ -153,3 +159,24 @@ def learn(
         if updates == 0:
             return epoch + 1
     return len(mistakes)
+
+
+@lean_kernel
+def catch_up_sums(rows: Sparse, log: np.ndarray, first_time: float, sums: np.ndarray) -> None:
+    """Add logged updates to the sums, with the bits that `learn` would have given them.
+
+    A large model's sums are rarely in the cache. Here they can be fetched in time, or waited for
+    on another thread. The average began at `first_time`, and there has been no penalty.
+    """
+    kind, last = sums.dtype.type, len(log) - 1
+    for k in range(len(log)):
+        simd.prefetch(rows.starts, log[min(k + 12, last)].row, 2)
+        fetch(rows, log[min(k + 6, last)].row, 512)
+        coming = log[min(k + 2, last)]
+        start, stop = span(rows, coming.row)
+        for position in range(start, stop):
+            simd.prefetch_one(sums, rows.indices[position] * len(sums) + coming.unit)
+        update = log[k]
+        lag = kind(update.time - first_time)
+        if lag != 0:
+            add_to_sums(rows, update.row, kind(update.step), update.unit, lag, sums)

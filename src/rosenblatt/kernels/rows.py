@@ -91,8 +91,8 @@ def fetch(rows: Rows, row: int, most: int) -> None:
 
 @fetch.on(Dense)
 def _(rows: Dense, row: int, most: int) -> None:
-    width = rows.values.shape[1]
-    simd.prefetch(rows.values, row * width, min(width, most))
+    width = rows.values.shape[1]  # A masked load waits even for the line that it masks out.
+    simd.prefetch(rows.values, row * width, min(width + simd.PADDING, most))
 
 
 @fetch.on(Sparse)
@@ -130,7 +130,7 @@ def look_ahead(rows: Rows, order: np.ndarray, position: int, last: int, w: np.nd
 @look_ahead.on(Dense)
 def _(rows: Dense, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
     size = rows.values.shape[1] * item_bytes(w)
-    ahead = 48 if size <= 256 else 16 if size <= 1024 else 8
+    ahead = 48 if size <= 256 else 20 if size <= 1024 else 8
     fetch(rows, row_at(order, position + ahead, last), _PREFETCHED_BYTES // item_bytes(w))
 
 
@@ -153,7 +153,7 @@ def estimate(rows: Rows, block: Any, w: np.ndarray, units: int, dots: np.ndarray
 def _(rows: Dense, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> None:
     simd.absolute_sums(rows.values, block, dots)
     if units == 1:
-        estimate_again(rows, block, w, 0, dots)
+        _estimate_unit(rows, block, w, 0, dots, 1)
         return
     width = rows.values.shape[1]
     for start in range(0, width, _STRETCH):
@@ -184,9 +184,17 @@ def estimate_again(rows: Rows, block: Any, w: np.ndarray, unit: int, dots: np.nd
 
 @estimate_again.on(Dense)
 def _(rows: Dense, block: Any, w: np.ndarray, unit: int, dots: np.ndarray) -> None:
+    _estimate_unit(rows, block, w, unit, dots, 2 + (unit & 1))
+
+
+@inlined
+def _estimate_unit(
+    rows: Dense, block: Any, w: np.ndarray, unit: int, dots: np.ndarray, turn: int
+) -> None:
     width = rows.values.shape[1]
     for start in range(0, width, _STRETCH):
-        simd.dot_one_unit(rows.values, block, start, min(start + _STRETCH, width), w, unit, dots)
+        stop = min(start + _STRETCH, width)
+        simd.dot_one_unit(rows.values, block, start, stop, w, unit, dots, turn)
 
 
 estimate_again.on(Sparse)(lambda rows, block, w, unit, dots: None)
@@ -228,14 +236,18 @@ def _(rows: Sparse, row: int, step: float, unit: int, w: Any, lag: float, sums: 
     start, stop = span(rows, row)
     for position in range(start, stop):
         column = np.uint64(rows.indices[position])
-        if lag != 0:
-            simd.prefetch_one(sums, np.int64(column) * len(w) + unit)
         w[np.uint64(unit), column] += rows.values[position] * step
     if lag != 0:
-        for position in range(start, stop):
-            column = np.uint64(rows.indices[position])
-            sums[np.uint64(unit), column] += rows.values[position] * step * lag
+        add_to_sums(rows, row, step, unit, lag, sums)
     return 1.0
+
+
+@inlined
+def add_to_sums(rows: Sparse, row: int, step: float, unit: int, lag: float, sums: Any) -> None:
+    start, stop = span(rows, row)
+    for position in range(start, stop):
+        column = np.uint64(rows.indices[position])
+        sums[np.uint64(unit), column] += rows.values[position] * step * lag
 
 
 @by_kind

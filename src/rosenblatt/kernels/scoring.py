@@ -58,12 +58,17 @@ class Scoring(NamedTuple):
 
 
 @inlined
-def next_block(order: np.ndarray, position: int, last: int) -> tuple[int, int, int, int]:
+def next_block(order: np.ndarray, position: int, last: int) -> tuple[int, ...]:
+    """Four rows to score, then four to fetch from memory in the meantime."""
     return (
         row_at(order, position, last),
         row_at(order, position + 1, last),
         row_at(order, position + 2, last),
         row_at(order, position + 3, last),
+        row_at(order, position + 12, last),
+        row_at(order, position + 13, last),
+        row_at(order, position + 14, last),
+        row_at(order, position + 15, last),
     )
 
 

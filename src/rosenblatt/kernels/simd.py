@@ -100,6 +100,16 @@ def _block_lines(lanes: Lanes, X: Array, block: Value) -> list[Value]:
     return [X.line(lanes.builder.extract_value(block, slot)) for slot in range(BLOCK)]
 
 
+def _coming_line(lanes: Lanes, X: Array, block: Value, turn: Value) -> Value:
+    """One of the block's rows to fetch. Fetching inside the loops lets arithmetic hide the wait."""
+    builder = lanes.builder
+    row = builder.extract_value(block, BLOCK)
+    for k in range(1, BLOCK):
+        is_its_turn = builder.icmp_signed("==", builder.urem(turn, I64(BLOCK)), I64(k))
+        row = builder.select(is_its_turn, builder.extract_value(block, BLOCK + k), row)
+    return X.line(row)
+
+
 def _dot_tile(
     lanes: Lanes,
     rows: list[Value],
@@ -108,12 +118,14 @@ def _dot_tile(
     stop: Value,
     dots: Array,
     first_unit: Value,
+    coming: Value,
 ) -> None:
     """Every row against every unit. A stretch that starts past column 0 adds to `dots`."""
     builder = lanes.builder
     sums = [[lanes.variable() for _ in units] for _ in rows]
 
     def accumulate(column: Value, mask: Value) -> None:
+        lanes.prefetch(builder.gep(coming, [column]), level=2)
         weights = [lanes.load(unit, column, mask) for unit in units]
         for row, row_sums in zip(rows, sums, strict=True):
             x = lanes.load(row, column, mask)
@@ -139,9 +151,11 @@ def dot_one_unit(
     w: Array,
     unit: Value,
     dots: Array,
+    turn: Value,
 ) -> None:
     """Estimate `dots[slot, unit]` for a block of dense rows."""
-    _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], start, stop, dots, unit)
+    rows, coming = _block_lines(lanes, X, block), _coming_line(lanes, X, block, turn)
+    _dot_tile(lanes, rows, [w.line(unit)], start, stop, dots, unit, coming)
 
 
 @vector_code()
@@ -162,7 +176,8 @@ def dot_all_units(
     last = builder.sub(units, I64(1))
     with lanes.loop(I64(0), units, width) as first:
         tile = [lanes.call("smin.i64", I64, builder.add(first, I64(k)), last) for k in range(width)]
-        _dot_tile(lanes, rows, [w.line(unit) for unit in tile], start, stop, dots, first)
+        coming = _coming_line(lanes, X, block, builder.add(builder.udiv(first, I64(width)), I64(1)))
+        _dot_tile(lanes, rows, [w.line(unit) for unit in tile], start, stop, dots, first, coming)
 
 
 @vector_code()
@@ -170,8 +185,10 @@ def absolute_sums(lanes: Lanes, X: Array, block: Value, dots: Array) -> None:
     """Write Σ|x| for each row of a block to `dots[BLOCK]`."""
     rows = _block_lines(lanes, X, block)
     sums = [lanes.variable() for _ in rows]
+    coming = _coming_line(lanes, X, block, I64(0))
 
     def accumulate(column: Value, mask: Value) -> None:
+        lanes.prefetch(lanes.builder.gep(coming, [column]), level=2)
         for row, total in zip(rows, sums, strict=True):
             total.set(lanes.builder.fadd(total.get(), lanes.abs(lanes.load(row, column, mask))))
 

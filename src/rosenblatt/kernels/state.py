@@ -48,13 +48,12 @@ class State(NamedTuple):
 
 
 @inlined
-def _weight(state: State, dials: Any, unit: int, column: int, averaged: bool) -> float:
+def _weight(state: State, factors: Any, unit: int, column: int, averaged: bool) -> float:
+    scale, scale_sum, count, has_l1 = factors
     w = state.w[unit, column]
-    if not averaged:
-        return w * dials.scale
-    if dials.l1_owed > 0 and w == 0:
-        return 0.0  # Or the average would bring back every feature that the penalty removed.
-    return (dials.scale_sum * w - state.sums[unit, column]) / dials.rows_averaged
+    mean = (scale_sum * w - state.sums[unit, column]) / count
+    # An average would otherwise bring back every feature that the L1 penalty removed.
+    return mean if averaged and not (has_l1 and w == 0) else w * scale
 
 
 @inlined
@@ -67,28 +66,39 @@ def _publish_bias(state: State, averaged: np.ndarray, bias: np.ndarray) -> None:
 
 
 @inlined
-def _publish_all(state: State, averaged: np.ndarray, w: np.ndarray) -> None:
-    dials = state.dials[0]
-    if w.strides[0] < w.strides[1]:
-        for column in range(w.shape[1]):
+def _publish_columns(
+    state: State, averaged: np.ndarray, w: np.ndarray, start: int, stop: int
+) -> bool:
+    """Returns whether every weight written is finite."""
+    dials, is_finite = state.dials[0], True
+    factors = dials.scale, dials.scale_sum, np.float64(dials.rows_averaged), dials.l1_owed > 0
+    if simd.is_feature_major(w):
+        for column in range(np.uint64(start), np.uint64(stop)):
             for unit in range(len(w)):
-                w[unit, column] = _weight(state, dials, unit, column, averaged[unit])
+                w[unit, column] = _weight(state, factors, unit, column, averaged[unit])
+                is_finite &= abs(w[unit, column]) < np.inf
     else:
         for unit in range(len(w)):
             is_averaged = averaged[unit]
-            for column in range(w.shape[1]):
-                w[unit, column] = _weight(state, dials, unit, column, is_averaged)
+            for column in range(np.uint64(start), np.uint64(stop)):
+                w[unit, column] = _weight(state, factors, unit, column, is_averaged)
+                is_finite &= abs(w[unit, column]) < np.inf
+    return is_finite
 
 
 @lean_kernel
-def publish(state: State, averaged: np.ndarray, w: np.ndarray, bias: np.ndarray) -> float:
+def publish(
+    state: State, averaged: np.ndarray, w: np.ndarray, bias: np.ndarray, start: int, stop: int
+) -> bool:
     """Write the model: the mean weights of each `averaged` unit, and the last of the others.
 
-    Returns its largest absolute value.
+    Covers the columns from `start` to `stop`, and returns whether all is finite.
     """
-    _publish_all(state, averaged, w)
-    _publish_bias(state, averaged, bias)
-    return np.float64(simd.largest_size(w, w.size)) + simd.largest_size(bias, len(bias))
+    is_finite = _publish_columns(state, averaged, w, start, stop)
+    if start == 0:
+        _publish_bias(state, averaged, bias)
+        is_finite &= simd.largest_size(bias, len(bias)) < np.inf
+    return is_finite
 
 
 @by_kind
@@ -98,7 +108,7 @@ def _publish_used(rows: Rows, state: State, averaged: np.ndarray, w: np.ndarray)
 
 @_publish_used.on(Dense)
 def _(rows: Dense, state: State, averaged: np.ndarray, w: np.ndarray) -> int:
-    _publish_all(state, averaged, w)
+    _publish_columns(state, averaged, w, 0, w.shape[1])
     return rows.values.size
 
 
@@ -106,13 +116,10 @@ def _(rows: Dense, state: State, averaged: np.ndarray, w: np.ndarray) -> int:
 def _(rows: Sparse, state: State, averaged: np.ndarray, w: np.ndarray) -> int:
     entries = np.int64(rows.starts[-1])
     if entries > w.shape[1]:
-        _publish_all(state, averaged, w)
+        _publish_columns(state, averaged, w, 0, w.shape[1])
         return entries
-    dials = state.dials[0]
     for position in range(entries):
-        column = rows.indices[position]
-        for unit in range(len(w)):
-            w[unit, column] = _weight(state, dials, unit, column, averaged[unit])
+        _publish_columns(state, averaged, w, rows.indices[position], rows.indices[position] + 1)
     return entries
 
 
