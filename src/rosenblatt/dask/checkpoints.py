@@ -1,0 +1,95 @@
+"""A run's last finished epoch, kept as a model file that also says how to go on."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from rosenblatt.dask.epochs import Epoch
+from rosenblatt.dask.profiles import Profile
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.labels import Classes
+from rosenblatt.files.features.scaling import Features
+from rosenblatt.files.model_file import reporting_damage
+from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.settings import Settings
+
+_KEY = "unfinished"
+
+
+def checkpoint_path(output: str | os.PathLike[str]) -> Path:
+    return Path(f"{output}.checkpoint")
+
+
+def fingerprint(features: Features, classes: Classes, profile: Profile) -> str:
+    """Differs for other rows, or the same rows in other files."""
+    digest = hashlib.sha256(json.dumps(classes.names).encode())
+    for array in (features.means, features.scales, features.ids, profile.labels.sums):
+        digest.update(array.tobytes())
+    digest.update(profile.sizes[profile.sizes > 0].tobytes())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run's choices, and how far it had come if it was interrupted."""
+
+    settings: Settings
+    earlier_path: str | None = None
+    """The finished model that the run started from."""
+    done: Sequence[Epoch] = ()
+    learner: Any = None
+    data: str | None = None
+    path: Path | None = None
+
+    @classmethod
+    def begin(cls, settings: Settings, resume: str | os.PathLike[str] | None) -> Self:
+        """`resume` is a finished model, a checkpoint, or an output that has only its checkpoint."""
+        if resume is None:
+            return cls(settings)
+        path = Path(resume)
+        if not path.exists() and checkpoint_path(path).exists():
+            path = checkpoint_path(path)
+        model = Model.read(path)
+        if _KEY not in model.report:
+            return cls(settings, os.path.abspath(path))
+        with reporting_damage(path):
+            saved = model.report[_KEY]
+            before = Settings(**saved["settings"])
+            done = [Epoch(int(m), int(n), bool(clean), None) for m, n, clean, _ in saved["epochs"]]
+            earlier = saved["earlier"] and str(saved["earlier"])
+            run = cls(before, earlier, done, model.learner, saved["data"], path)
+        return run._with_choices(settings)
+
+    def _with_choices(self, given: Settings) -> Self:
+        for name, value in asdict(given).items():
+            if name != "epochs" and value not in (
+                getattr(s, name) for s in (Settings, self.settings)
+            ):
+                raise InputError(
+                    f"{self.path} is from a run with another --{name.replace('_', '-')}. Leave "
+                    "that option out to go on with the run, or --resume to start a new one."
+                )
+        if given.epochs is None:
+            return self
+        if given.epochs < len(self.done):
+            raise InputError(
+                f"{self.path} has had {len(self.done):,} epochs already, and --epochs counts "
+                "those too. Give a larger number."
+            )
+        return replace(self, settings=replace(self.settings, epochs=given.epochs))
+
+    def check_data(self, data: str) -> None:
+        if self.done and data != self.data:
+            raise InputError(
+                f"{self.path} is from a run on other rows or labels. Give the same files and "
+                "options as then, or leave out --resume to start again."
+            )
+
+    def save(self, model: Model, done: Sequence[Epoch], data: str, path: Path) -> None:
+        state = {"settings": asdict(self.settings), "earlier": self.earlier_path}
+        report = model.report | {_KEY: state | {"epochs": done, "data": data}}
+        replace(model, report=report).save(path)

@@ -1,0 +1,128 @@
+"""From Dask collections to lists of partitions whose rows line up."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain, pairwise
+from typing import Any
+
+import dask
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+
+from rosenblatt.dask.cluster import Cluster, Remote
+from rosenblatt.engine.rows import is_sparse
+from rosenblatt.errors import InputError
+
+
+def in_whole_rows(collection: Any, name: str = "X") -> Any:
+    """A Dask frame, or a Dask array whose blocks each have every column."""
+    if not (dask.is_dask_collection(collection) and hasattr(collection, "ndim")):
+        kind = type(collection).__name__
+        raise InputError(
+            f"{name} must be a Dask array or data frame, not {kind}. Data that fits in memory "
+            "is better given to the estimator's own methods."
+        )
+    if collection.ndim != 2 and (name == "X" or collection.ndim != 1):
+        raise InputError(f"{name} has {collection.ndim} dimensions, which can't be rows of data.")
+    is_cut = collection.ndim == 2 and getattr(collection, "numblocks", (1, 1))[1] > 1
+    return collection.rechunk({1: -1}) if is_cut else collection
+
+
+def as_block(block: Any) -> Any:
+    """SciPy's form of a block from the `sparse` package, and any other block as it is."""
+    if not hasattr(block, "to_scipy_sparse"):
+        return block
+    return block.to_scipy_sparse() if block.ndim == 2 else block.todense()
+
+
+def partition_name(number: int, name: str = "X") -> str:
+    return f"Partition {number} of {name}"
+
+
+@contextmanager
+def naming(number: int, name: str = "X") -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{partition_name(number, name)}: {error}") from error
+
+
+def aligned(cluster: Cluster, X: Any, **others: Any) -> list[list[Remote]]:
+    """Compute the partitions of X, and cut each of the `others` at the same rows.
+
+    Those may also be in memory, or None.
+    """
+    lazy = {"X": in_whole_rows(X)}
+    lazy |= {k: in_whole_rows(v, k) for k, v in others.items() if dask.is_dask_collection(v)}
+    parts = _computed(cluster, lazy)
+    try:
+        calls = [(part,) for part in chain(*parts.values())]
+        counts = iter(cluster.total(_listed, row_counts, calls))
+    except Exception:
+        for name, blocks in parts.items():
+            cluster.check(blocks, _namer(name))
+        raise
+    edges = {k: np.cumsum([0, *(next(counts) for _ in blocks)]) for k, blocks in parts.items()}
+
+    columns, wanted = [parts["X"]], edges["X"]
+    for name, values in others.items():
+        if values is None:
+            columns.append([None] * len(parts["X"]))
+            continue
+        if name not in parts and not hasattr(values, "shape"):
+            values = np.asarray(values)
+        if name not in parts and not values.shape:
+            values = np.full(wanted[-1], values)
+        if (count := edges[name][-1] if name in parts else values.shape[0]) != wanted[-1]:
+            raise InputError(f"X has {wanted[-1]:,} rows and {name} has {count:,}.")
+        if name in parts:
+            columns.append(_recut(cluster, parts[name], edges[name], wanted))
+        else:
+            values = _dense(values)
+            pieces = [(0, None, values[start:stop]) for start, stop in pairwise(wanted)]
+            columns.append(cluster.map(rows_between, pieces))
+    return columns
+
+
+def _namer(name: str) -> Callable[[int], str]:
+    return lambda number: partition_name(number, name)
+
+
+def _computed(cluster: Cluster, collections: dict[str, Any]) -> dict[str, list[Remote]]:
+    # Optimised apart, X and y could each repeat a shuffle or a random step, and so disagree.
+    lazy = {name: each.to_delayed(optimize_graph=False) for name, each in collections.items()}
+    lists = {k: v.ravel().tolist() if isinstance(v, np.ndarray) else v for k, v in lazy.items()}
+    graph = HighLevelGraph.merge(*(parts[0].__dask_graph__() for parts in lists.values()))
+    started = iter(cluster.start_keys(graph, [part.key for part in chain(*lists.values())]))
+    return {name: [next(started) for _ in parts] for name, parts in lists.items()}
+
+
+def _recut(
+    cluster: Cluster, parts: list[Remote], edges: np.ndarray, wanted: np.ndarray
+) -> list[Remote]:
+    if np.array_equal(edges, wanted):
+        return parts
+    calls = []
+    for start, stop in pairwise(wanted):
+        first = min(int(edges.searchsorted(start, "right")), len(parts)) - 1
+        last = max(first + 1, int(edges.searchsorted(stop)))
+        calls.append((start - edges[first], stop - edges[first], *parts[first:last]))
+    return cluster.map(rows_between, calls)
+
+
+def row_counts(block: Any) -> list[int]:
+    return [np.shape(block)[0]]
+
+
+def rows_between(start: int, stop: int | None, *blocks: Any) -> np.ndarray:
+    filled = [block for block in blocks if block.shape[0]] or blocks[:1]
+    return np.concatenate([_dense(block) for block in filled])[start:stop]
+
+
+def _dense(block: Any) -> np.ndarray:
+    block = as_block(block)
+    return block.toarray() if is_sparse(block) else np.asarray(block)
+
+
+def _listed(*lists: list[int]) -> list[int]:
+    return list(chain(*lists))

@@ -1,0 +1,219 @@
+"""Reading training files on the workers. The client opens none of them."""
+
+import glob
+import os
+import warnings
+from collections import deque
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from rosenblatt.dask.cluster import Cluster, Graph, Remote
+from rosenblatt.dask.shards import Shard
+from rosenblatt.errors import InputError
+from rosenblatt.files.features.encoder import Encoder
+from rosenblatt.files.features.labels import Classes
+from rosenblatt.files.features.rows import Entries, Rows
+from rosenblatt.files.features.scaling import Features
+from rosenblatt.files.reading import Layout, ReadOptions, open_data
+from rosenblatt.files.reading.tables import WordsAmongNumbers
+from rosenblatt.pipeline.inputs import Label
+from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.settings import Settings
+from rosenblatt.pipeline.survey import Survey, plan_encoder
+from rosenblatt.pipeline.training import open_for_training
+
+_MOST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    label: Label
+    reading: ReadOptions | None
+    settings: Settings
+    earlier: Model | None
+
+    def open(self, paths: Sequence[str]) -> Any:
+        return open_for_training(list(paths), self.label, self.reading, self.settings, self.earlier)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to read the files. It answers for their `Source`, which stays on a worker."""
+
+    paths: list[str]
+    name: str
+    description: str
+    layout: Layout
+    encoder: Encoder
+    is_guess: bool
+    """Whether the kinds of the columns were judged by the first rows alone."""
+    notes: list[str]
+
+
+@dataclass
+class Findings:
+    """What reading some of the files has shown."""
+
+    survey: Survey
+    layout: Layout
+    nbytes: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class Part(NamedTuple):
+    """One file's rows, whose categories and labels are numbered as its own findings have them."""
+
+    rows: Rows
+    categories: list[tuple[str, str]]
+    labels: list[str]
+
+
+sizeof.register(Rows)(lambda rows: rows.nbytes)
+
+
+def read_files(
+    cluster: Cluster, files: Sequence[str], request: Request
+) -> tuple[Plan, Findings, list[Remote]]:
+    """Parse each file once, on a worker. Returns a `Part` for each, which stays there."""
+    if "-" in files:
+        raise InputError("Workers can't read standard input. Name files that they can read.")
+    # A worker's folder needn't be this one, but a name that only workers know is left to them.
+    names = [_absolute(name) for name in files]
+    shared = cluster.submit(_itself, request)
+    plan = cluster.fetch(cluster.submit(make_plan, shared, False, *names))
+    if (read := _read_all(cluster, shared, plan)) is None:
+        plan = cluster.fetch(cluster.submit(make_plan, shared, True, *names))
+        read = _read_all(cluster, shared, plan)
+    assert read is not None
+    findings, parts = read
+    for note in dict.fromkeys(plan.notes + findings.notes):
+        warnings.warn(note, stacklevel=1)
+    return replace(plan, layout=findings.layout), findings, parts
+
+
+def _absolute(name: str) -> str:
+    if os.path.exists(name):
+        return os.path.abspath(name)
+    return os.path.join(glob.escape(os.getcwd()), name) if glob.glob(name) else name
+
+
+def _itself(request: Request) -> Request:
+    return request
+
+
+def _read_all(
+    cluster: Cluster, request: Remote, plan: Plan
+) -> tuple[Findings, list[Remote]] | None:
+    """None if a guess about a column proved wrong."""
+    graph = Graph()
+    shared = graph.add(replace, plan)
+    reads = [graph.add(read_file, request, shared, at) for at in range(len(plan.paths))]
+    total = graph.total(merged_findings, [graph.add(findings_of, read) for read in reads])
+    total, *parts = cluster.start(graph, [total, *(graph.add(part_of, read) for read in reads)])
+    try:
+        return cluster.fetch(total), parts
+    except WordsAmongNumbers:
+        if plan.is_guess:
+            return None
+        raise
+
+
+def findings_of(read: tuple[Findings, Part]) -> Findings:
+    return read[0]
+
+
+def part_of(read: tuple[Findings, Part]) -> Part:
+    return read[1]
+
+
+def make_plan(request: Request, reads_all: bool, *names: str) -> Plan:
+    """Decide on the columns as a local run does: from the first rows, or else from them all."""
+    try:
+        with request.open(names) as source:
+            if reads_all:
+                source.scan(lambda batches: deque(batches, 0))
+            if request.earlier:
+                encoder = request.earlier.start().features.encoder
+            else:
+                encoder = source.scan(lambda rows: plan_encoder(source, rows, request.settings)[0])
+            paths = [str(path) for path in source.paths if path.stat().st_size]
+            is_guess = not (reads_all or request.earlier)
+            described = source.name, source.description, source.layout
+            return Plan(paths, *described, encoder, is_guess, source.notes)
+    except InputError as error:
+        if all(os.path.exists(name) or glob.glob(os.path.expanduser(name)) for name in names):
+            raise
+        raise InputError(f"{error} Every worker must see the files at the same path.") from error
+
+
+def read_file(request: Request, plan: Plan, number: int) -> tuple[Findings, Part]:
+    path, survey = plan.paths[number], Survey(deepcopy(plan.encoder))
+    findings, held = Findings(survey, plan.layout), []
+    # Opened afresh, the first file also tells its encoding, and has its stray words refused.
+    is_afresh = number == 0 and plan.is_guess
+    if is_afresh or request.earlier:
+        opening = request.open([path])
+    else:
+        opening = open_data(path, request.reading, like=plan.layout)
+    try:
+        with opening as source:
+            if is_afresh and source.layout.numeric != plan.layout.numeric:
+                raise WordsAmongNumbers(f"{path} has words among its numbers.")
+            for batch in source.batches():
+                held.append(survey.add(batch))
+                if plan.layout.sparse and not batch.indices.all():
+                    findings.layout = replace(plan.layout, first_index=0)
+            findings.layout = source.layout if is_afresh else findings.layout
+            findings.notes = source.notes
+    except InputError as error:
+        if not str(error).startswith(f"{path} has no rows"):  # Jobs often leave an empty part.
+            raise
+    no_numbers = np.empty((0, len(plan.encoder.numbers)), np.float32)
+    rows = Rows.joined(held) if held else Rows(no_numbers, Entries.none(0), np.empty(0, np.int32))
+    findings.nbytes = rows.nbytes
+    return findings, Part(rows, survey.encoder.categories, list(survey.tally.codes))
+
+
+def merged_findings(first: Findings, *others: Findings) -> Findings:
+    total = deepcopy(first)
+    for other in others:
+        total.survey.merge(other.survey)
+        first_index = min(total.layout.first_index, other.layout.first_index)
+        total.layout = replace(total.layout, first_index=first_index)
+        total.nbytes += other.nbytes
+        total.notes = (total.notes + other.notes)[:_MOST_NOTES]
+    return total
+
+
+def renumbered(part: Part, encoder: Encoder) -> Entries:
+    """The part's entries, with the ids that its categories have in `encoder`."""
+    indptr, ids, values = part.rows.entries
+    ids = ids.copy()
+    if part.categories:
+        known = [encoder.category_id(*category, learn=False) for category in part.categories]
+        places = ids - encoder.text_end
+        is_category = (places >= 0) & (places < len(known))
+        ids[is_category] = np.array(known, np.int32)[places[is_category]]
+    return Entries(indptr, ids, values)
+
+
+def all_rows(survey: Survey, *parts: Part) -> Rows:
+    """The rows that a local run would hold, for a `survey` of all the parts."""
+    pieces = []
+    for part in parts:
+        codes = np.array([survey.tally.codes[label] for label in part.labels], np.int32)
+        entries = renumbered(part, survey.encoder)
+        pieces.append(Rows(part.rows.numbers.copy(), entries, codes[part.rows.labels]))
+    return Rows.joined(pieces)
+
+
+def shard_of(part: Part, features: Features, classes: Classes) -> Shard:
+    entries = renumbered(part, features.encoder)
+    rows = features.transform(part.rows.numbers.copy(), entries)
+    shard = Shard(rows, classes.targets(part.labels)[part.rows.labels])
+    return shard if classes.multilabel or (shard.targets >= 0).all() else shard[shard.targets >= 0]

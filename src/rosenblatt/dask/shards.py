@@ -1,0 +1,74 @@
+"""A partition in the form that the engine learns from. Tasks never change one."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from rosenblatt.engine.holdout import split_rows
+from rosenblatt.engine.packing import without_repeats
+from rosenblatt.engine.rows import Rows, is_sparse
+
+
+@dataclass(frozen=True)
+class Shard:
+    rows: Rows
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        if is_sparse(self.rows):  # Checked once, on a twin, since the matrix may be the user's.
+            vars(self)["rows"] = rows = copy(without_repeats(self.rows))
+            rows.has_no_repeats = True
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def __getitem__(self, chosen: Any) -> "Shard":
+        weights = None if self.weights is None else self.weights[chosen]
+        return Shard(self.rows[chosen], self.targets[chosen], weights)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.rows.data[: self.rows.indptr[-1]] if is_sparse(self.rows) else self.rows
+
+    @property
+    def nbytes(self) -> int:
+        indices = self.rows.indices.nbytes if is_sparse(self.rows) else 0
+        return self.values.nbytes + indices + self.targets.nbytes
+
+
+sizeof.register(Shard)(lambda shard: shard.nbytes)  # So that Dask takes the task to the rows.
+
+
+class Split(NamedTuple):
+    """A shard's row numbers."""
+
+    kept: np.ndarray
+    held: np.ndarray
+
+
+def hold_out(shard: Shard, fraction: float, seed: int) -> Split:
+    strata = shard.targets if shard.targets.ndim == 1 else np.zeros(len(shard), np.int32)
+    return Split(*split_rows(strata, fraction, seed))
+
+
+def joined(*shards: Shard) -> Shard:
+    first, *others = filled = [shard for shard in shards if len(shard)] or [shards[0]]
+    if not others:
+        return first
+    if is_sparse(first.rows):
+        from scipy.sparse import vstack
+
+        rows = vstack([shard.rows for shard in filled], format="csr")
+    else:
+        rows = np.concatenate([shard.rows for shard in filled])
+    weights = [shard.weights for shard in filled if shard.weights is not None]
+    targets = np.concatenate([shard.targets for shard in filled])
+    return Shard(rows, targets, np.concatenate(weights) if weights else None)
+
+
+def derived_seed(*numbers: int) -> int:
+    return int(np.random.SeedSequence(numbers).generate_state(1, np.uint64)[0] >> 2)
