@@ -16,6 +16,8 @@ _HOMES = {
     "separability": "proofs",
     "max_margin": "proofs",
     "mistake_bound": "proofs",
+    "NotSeparableError": "proofs",
+    "UndecidedError": "proofs",
     "train": "pipeline",
     "load": "loading",
     "InputError": "errors",

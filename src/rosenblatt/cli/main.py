@@ -1,10 +1,13 @@
 """The `rosenblatt` command: its subcommands, and how failures reach the user."""
 
+import atexit
+import gc
+import io
+import logging
 import signal
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -21,11 +24,27 @@ def _root() -> None:
 
 
 for _name in COMMANDS:
-    if find_spec(f"rosenblatt.cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"rosenblatt.cli.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"rosenblatt.cli.{_name}"), _name))
+
+
+class _CompilingNotice(logging.Handler):
+    """Says, once, why a first run is slow."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        print("Compiling for this machine. Later runs skip this step.", file=sys.stderr)
 
 
 def main() -> None:
+    # Collecting garbage among the libraries' imports, and at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    compiling = logging.getLogger("rosenblatt.compiling")
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(_CompilingNotice())
     # Unwinding on SIGTERM lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

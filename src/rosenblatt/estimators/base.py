@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from rosenblatt.engine.rows import as_table, check_finite, column_names
+from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.files.model_file import write_model
 
@@ -20,6 +21,7 @@ Arrays = dict[str, np.ndarray]
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     """A subclass fits, answers, and turns its learned state into arrays and back."""
 
+    n_jobs: int | None = None
     classes_: np.ndarray
     n_features_in_: int
     _outputs: np.ndarray | None = None
@@ -63,6 +65,12 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _threads(self) -> int | None:
+        jobs = self.n_jobs
+        if jobs is not None and (not isinstance(jobs, int | np.integer) or jobs == 0):
+            raise InputError(f"The 'n_jobs' parameter must be a whole number but 0. Got {jobs!r}.")
+        return jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
 
     def _check_fitted(self) -> None:
         if "classes_" not in self.__dict__:

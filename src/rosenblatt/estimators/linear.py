@@ -10,7 +10,6 @@ from rosenblatt.engine.model import LinearModel
 from rosenblatt.engine.rows import float_type, is_sparse
 from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.streaming import Stream
-from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.estimators.base import Arrays, Classifier, Header
 from rosenblatt.files.model_file import nest, unnest
@@ -20,7 +19,6 @@ class LinearClassifier(Classifier):
     """The weights are worked out when first read. From then on they are the user's to keep or to
     edit: predictions follow them, and training goes on from them if they were changed."""
 
-    n_jobs: int | None = None
     _stream: Stream | None = None
     _REPORTED: ClassVar = (*Classifier._REPORTED, "t_")
 
@@ -56,12 +54,6 @@ class LinearClassifier(Classifier):
     def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
         source: Any = self._model() if self._has_read_out() else self._stream
         return source.answer(table, as_scores, self.n_jobs and self._threads())
-
-    def _threads(self) -> int | None:
-        jobs = self.n_jobs
-        if jobs is not None and (not isinstance(jobs, int | np.integer) or jobs == 0):
-            raise InputError(f"The 'n_jobs' parameter must be a whole number but 0. Got {jobs!r}.")
-        return jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
 
     def _current_stream(self, rule: Rule) -> Stream:
         """The training state whose model is `coef_` and `intercept_`."""

@@ -13,7 +13,6 @@ from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.base import Arrays, Classifier, Header
-from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.files.model_file import nest, unnest
 from rosenblatt.progress import progress_bar
 
@@ -33,7 +32,6 @@ class Variant(Classifier):
     random_state: Any
     verbose: int
     _learner: Any
-    _threads: Any = LinearClassifier._threads
 
     @abstractmethod
     def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:

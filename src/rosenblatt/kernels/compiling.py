@@ -1,6 +1,7 @@
 """How kernels are compiled, dispatched and cached."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,7 +26,7 @@ def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     compiled = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
     with suppress(RuntimeError):  # Nowhere is writable, so each process compiles for itself.
-        compiled._cache = _SourceCache(function)
+        compiled._cache = _SourceCache(function, allocates)
     return compiled
 
 
@@ -110,8 +111,9 @@ def _source_stamp(file: Path) -> str:
 class _SourceCache(FunctionCache):
     """Numba's cache, which on its own would miss an edit to a helper in another file."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], needs_runtime: bool) -> None:
         super().__init__(function)
+        self._needs_runtime = needs_runtime
         self._stamp = _source_stamp(Path(function.__code__.co_filename))
 
     def _select_files(self, signature: Any, codegen: Any) -> None:
@@ -123,7 +125,12 @@ class _SourceCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select_files(signature, context.codegen())
         with suppress(Exception):  # A damaged file is only a miss.
-            return super().load_overload(signature, context)
+            # Loading Numba's runtime and library takes a tenth of a second.
+            load = super().load_overload if self._needs_runtime else self._load_overload
+            if (compiled := load(signature, context)) is not None:
+                return compiled
+        logging.getLogger("rosenblatt.compiling").info("Compiling %s", self._py_func.__name__)
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         self._select_files(signature, result.codegen)
