@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test test-wheel bench
 
 demo: .venv/has-core
 	$(BIN)/rosenblatt train examples/iris.csv
+	$(BIN)/rosenblatt trace examples/three_points.csv
+	$(BIN)/rosenblatt check examples/xor.csv
 
 test: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
+
+test-wheel: .venv/has-dev
+	rm -rf dist
+	$(BIN)/python -m build
+	$(BIN)/python tests/installed/run_jobs.py dist/*.whl
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
