@@ -52,11 +52,12 @@ def test_is_freund_and_schapires_vote(seed, rows, width, classes, rule, fitted_o
 @pytest.mark.parametrize("classes", [2, 4])
 def test_too_many_voters_leave_an_even_sample(form, classes, monkeypatch):
     monkeypatch.setattr(voted, "_MERGED_CELLS", 200)
+    monkeypatch.setattr(voted, "_LONG_ROW", 2)
     X, y = whole_numbers(0, 100, 5, classes)
     model = VotedPerceptron(max_iter=4, shuffle=False, max_voters=20).fit(form(X), y)
     every_twentieth = plain_perceptron(X, y, 4)[2][19::20]
     assert model.n_voters_ == 20
-    assert np.array_equal(model.decision_function(X), plain_vote(every_twentieth, X))
+    assert np.array_equal(model.decision_function(form(X)), plain_vote(every_twentieth, X))
 
 
 def test_the_sample_votes_as_all_would():

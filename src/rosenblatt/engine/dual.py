@@ -42,7 +42,6 @@ def fit_dual(
     kernel: Kernel,
     margin_steps: float | None = None,
     cache_size: float = CACHE_MEGABYTES,
-    threads: int | None = None,
 ) -> tuple[DualModel, Outcome]:
     """Train with a kernel, keeping at most `cache_size` megabytes of its values.
 
@@ -71,9 +70,9 @@ def fit_dual(
         step = task.rule.eta * (kernel.mean_square(rows) + task.rule.fit_intercept)
         task = task._replace(rule=replace(task.rule, margin=margin_steps * step))
     if kernel.has_formula:
-        run = _Run(task, shifted(rows, kernel.origin(rows)), kernel, cache_size, threads)
+        run = _Run(task, shifted(rows, kernel.origin(rows)), kernel, cache_size)
     else:
-        run = _Run(task, np.zeros((count, 1)), kernel, 0, threads)
+        run = _Run(task, np.zeros((count, 1)), kernel, 0)
         gram = rows.toarray() if is_sparse(rows) else rows
         run.basis = run.basis._replace(slots=np.arange(count), cache=gram)
     outcome = run.train()
@@ -105,10 +104,8 @@ def _add_up(
 class _Run:
     """One fit: every row's scores, the terms waiting to join them, and those that have."""
 
-    def __init__(
-        self, task: Task, rows: Rows, kernel: Kernel, cache_size: float, threads: int | None
-    ) -> None:
-        self.task, self.rows, self.threads, count = task, rows, threads, rows.shape[0]
+    def __init__(self, task: Task, rows: Rows, kernel: Kernel, cache_size: float) -> None:
+        self.task, self.rows, count = task, rows, rows.shape[0]
         self.term_work = mean_length(rows) + FORMULA_WORK
         room = min(cache_size * 2**20, memory_limit() / 2) // (8 * count)
         slots = int(min(room, count)) if mean_length(rows) >= _SHORTEST_CACHED else 0
@@ -177,4 +174,4 @@ class _Run:
             visit(self.basis, items, self.sums, order[start:stop], panel)
 
         if len(items):
-            in_slices(work, len(order), len(items) * self.term_work, len(order), self.threads)
+            in_slices(work, len(order), len(items) * self.term_work, len(order), self.task.threads)

@@ -13,7 +13,7 @@ from rosenblatt.engine.settings import checked_count
 from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.dual_panel import Panel, measure_rows
-from rosenblatt.kernels.dual_simd import PANEL
+from rosenblatt.kernels.dual_simd import GROUP, PANEL
 
 Arrays = dict[str, np.ndarray]
 DOUBLE = np.dtype(np.float64)
@@ -59,10 +59,15 @@ def new_panel(rows: Rows, units: int) -> Panel:
     lines = width = rows.shape[1]
     if is_sparse(rows):
         lines = min(width, rows.nnz, PANEL * int(np.diff(rows.indptr).max()))
-    memory = panel_lines(lines + 3 + units)
-    norms, values, scores, cells = *memory[:2], memory[2 : 2 + units], memory[2 + units :]
-    numbers = np.zeros(PANEL, np.int64)
-    return Panel(numbers, cells, np.zeros(width, np.uint32), norms, values, scores)
+    return Panel(
+        rows=np.zeros(PANEL, np.int64),
+        cells=panel_lines(lines + 1),
+        lines=np.zeros(width, np.uint32),
+        norms=np.empty(PANEL),
+        group=np.zeros(GROUP, np.int64),
+        values=panel_lines(GROUP + 1),
+        scores=panel_lines(units),
+    )
 
 
 def in_slices(

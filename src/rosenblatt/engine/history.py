@@ -22,10 +22,12 @@ class Task(NamedTuple):
     class_weights: Any = 1.0
     """A table for `Learner.weigh_classes`."""
     report: Report | None = None
+    threads: int | None = None
 
     def new_learner(self, kind: type[Learner] = Learner) -> Any:
         shape = self.n_classes, self.rows.shape[1]
         learner = kind(self.rule, *shape, self.rows.dtype, feature_major=is_sparse(self.rows))
+        learner.threads = self.threads
         learner.weigh_classes(self.class_weights)
         return learner
 

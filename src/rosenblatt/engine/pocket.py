@@ -52,7 +52,9 @@ def fit_pocket(
 
     # The last weights go first, since a good mark to beat shortens every other count.
     best = _replayed(task, history.updates)
-    errors = costs[task.codes[best.model().answer(task.rows, False, None) != task.codes]].sum()
+    errors = costs[
+        task.codes[best.model().answer(task.rows, False, task.threads) != task.codes]
+    ].sum()
     if errors:
         state = np.zeros(1, pocket.SEARCH)
         state["best"], state["fewest"] = len(history.updates), np.nextafter(errors, math.inf)

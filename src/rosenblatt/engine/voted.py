@@ -19,7 +19,7 @@ from rosenblatt.engine.packing import pack
 from rosenblatt.engine.rows import Rows, is_sparse
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.kernels.scoring import NOBODY
-from rosenblatt.kernels.voted import BALLOT, count_votes
+from rosenblatt.kernels.voted import BALLOT, ByColumn, count_votes
 
 MAX_VOTERS = 50_000
 # A sample is as large as it can be while a prediction takes about _SAMPLE_WORK multiplications.
@@ -27,6 +27,7 @@ _SMALLEST_SAMPLE, _LARGEST_SAMPLE, _SAMPLE_WORK = 100, 1_000, 1 << 20
 _FEWEST_EPOCHS, _USUAL_EPOCHS = 3, 10
 _FEWEST_VISITS, _MOST_VISITS = 10_000, 400_000
 _MERGED_CELLS = 1 << 22
+_LONG_ROW = 2_000
 
 
 class Vote(SupportModel):
@@ -37,15 +38,18 @@ class Vote(SupportModel):
         self.ballots = ballots
         self.n_voters = int(np.count_nonzero(ballots["votes"]))
         self._all_votes = ballots["votes"].sum() or 1.0
+        self._packed: Any = pack(support)
+        self._dots_work = support.shape[0] * mean_length(support)
+        if is_sparse(support) and mean_length(support) > _LONG_ROW:
+            self._packed = ByColumn(pack(support.tocsc()))  # type: ignore[arg-type]
 
     def _row_work(self) -> int:
-        dots = self.support.shape[0] * mean_length(self.support)
-        return dots + 8 * (len(self.ballots) + self.n_voters * self.units)
+        return self._dots_work + 8 * (len(self.ballots) + self.n_voters * self.units)
 
     def _score(self, rows: Rows, scores: np.ndarray) -> None:
         units = self.units
         space = panel_lines(self.support.shape[0]), np.empty(units), panel_lines(units)
-        data = pack(self.support), self.ballots, pack(rows), np.arange(len(scores))
+        data = self._packed, self.ballots, pack(rows), np.arange(len(scores))
         if (bad := count_votes(*data, new_panel(rows, units), *space, scores)) != NOBODY:
             scores[bad] = np.nan
         scores /= self._all_votes

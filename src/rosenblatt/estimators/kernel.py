@@ -127,7 +127,7 @@ class KernelPerceptron(Variant):
     def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
         steps = MARGIN_STEPS if isinstance(self.margin, str) else None
         cache_size = checked_number("cache_size", self.cache_size, 0)
-        return *fit_dual(task, self._kernel(), steps, cache_size, self._threads()), {}
+        return *fit_dual(task, self._kernel(), steps, cache_size), {}
 
     @property
     def support_(self) -> np.ndarray:

@@ -46,7 +46,7 @@ class Variant(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Train afresh. If that fails or is interrupted, the model stays as it was."""
         rule = self._rule()
-        self._threads()
+        threads = self._threads()
         show = bool(checked_count("verbose", self.verbose, 0))
         rows, names = as_rows(X), column_names(X)
         inputs.check_trainable(rows.shape)
@@ -59,7 +59,7 @@ class Variant(Classifier):
         try:
             with progress_bar("Training", epochs, show=show) as report:
                 learner, outcome, fitted = self._train(
-                    task._replace(report=report if show else None)
+                    task._replace(report=report if show else None, threads=threads)
                 )
         except InputError:
             check_finite(rows, names)  # The same error, with the column's name.

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.kernels import dual_simd
-from rosenblatt.kernels.compiling import inlined, lean_kernel
+from rosenblatt.kernels.compiling import called, inlined, lean_kernel
 from rosenblatt.kernels.dual_panel import Panel, dot_panel, load
-from rosenblatt.kernels.dual_simd import PANEL
+from rosenblatt.kernels.dual_simd import GROUP, PANEL
 from rosenblatt.kernels.learning import note, shuffle
 from rosenblatt.kernels.rows import Rows, exact_dot
 from rosenblatt.kernels.rules import Targets, class_weight, direction, find_mistakes
@@ -64,7 +64,7 @@ class Summed(NamedTuple):
 exact_dot.on(Summed)(lambda rows, row, w, unit, spare: rows.dots[0, unit])
 
 
-@inlined
+@called
 def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
     load(sums.rows, order, start, stop, panel)
     for lane in range(PANEL):
@@ -75,34 +75,54 @@ def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) ->
 
 
 @inlined
-def _compute(basis: Basis, row: int, panel: Panel) -> None:
+def _compute(basis: Basis, size: int, panel: Panel) -> None:
+    """Fill `panel.values` with the kernels of the first `size` rows of the group."""
     gamma, coef0, degree = basis.formula
-    dot_panel(basis.rows, row, panel)
-    if degree:
-        dual_simd.to_polynomial(panel.values, gamma, coef0, degree)
-    else:
-        dual_simd.to_rbf(panel.values, panel.norms, basis.norms[row], gamma)
+    dot_panel(basis.rows, size, panel)
+    for k in range(size):
+        if degree:
+            dual_simd.to_polynomial(panel.values, k, gamma, coef0, degree)
+        else:
+            norm = basis.norms[np.uint64(panel.group[k])]
+            dual_simd.to_rbf(panel.values, k, panel.norms, norm, gamma)
 
 
 @inlined
-def _look_up(basis: Basis, row: int, panel: Panel) -> None:
-    slot = basis.slots[np.uint64(row)]
-    if slot == NOT_CACHED:
-        _compute(basis, row, panel)
-    else:
-        for lane in range(PANEL):
-            panel.values[lane] = basis.cache[np.uint64(slot), np.uint64(panel.rows[lane])]
+def _next_group(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -> int:
+    """Compute the kernels that the terms from `start` need, and return how far those reach."""
+    size, previous, end = 0, -1, start
+    while end < stop:
+        row = terms[np.uint64(end)].row
+        if row != previous and basis.slots[np.uint64(row)] == NOT_CACHED:
+            if size == GROUP:
+                break
+            panel.group[np.uint64(size)] = row
+            size += 1
+        previous = row
+        end += 1
+    _compute(basis, size, panel)
+    return end
 
 
-@inlined
+@called
 def _add(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -> None:
-    previous = -1
-    for k in range(start, stop):
-        term = terms[np.uint64(k)]
-        if term.row != previous:
-            _look_up(basis, term.row, panel)
-        previous = term.row
-        dual_simd.add_scaled(panel.scores, term.unit, term.step, panel.values, 0)
+    while start < stop:
+        end = _next_group(basis, terms, start, stop, panel)
+        previous, computed, line = -1, 0, 0
+        for k in range(start, end):
+            term = terms[np.uint64(k)]
+            slot = basis.slots[np.uint64(term.row)]
+            if term.row != previous and slot == NOT_CACHED:
+                line = computed
+                computed += 1
+            elif term.row != previous:
+                line = GROUP
+                for lane in range(PANEL):
+                    row = np.uint64(panel.rows[lane])
+                    panel.values[GROUP, lane] = basis.cache[np.uint64(slot), row]
+            previous = term.row
+            dual_simd.add_scaled(panel.scores, term.unit, term.step, panel.values, line)
+        start = end
 
 
 @lean_kernel
@@ -122,11 +142,15 @@ def fill_cache(basis: Basis, new: np.ndarray, sums: Sums, order: np.ndarray, pan
     """Store the kernel of each `new` row, which has a slot, with the rows in `order`."""
     for start in range(0, len(order), PANEL):
         _open(sums, order, start, min(start + PANEL, len(order)), panel)
-        for row in new:
-            _compute(basis, row, panel)
-            slot = np.uint64(basis.slots[row])
-            for lane in range(PANEL):
-                basis.cache[slot, np.uint64(panel.rows[lane])] = panel.values[lane]
+        for first in range(0, len(new), GROUP):
+            size = min(GROUP, len(new) - first)
+            for k in range(size):
+                panel.group[k] = new[first + k]
+            _compute(basis, size, panel)
+            for k in range(size):
+                slot = np.uint64(basis.slots[panel.group[k]])
+                for lane in range(PANEL):
+                    basis.cache[slot, np.uint64(panel.rows[lane])] = panel.values[k, lane]
 
 
 @lean_kernel
@@ -176,5 +200,6 @@ def learn_terms(
                     bias[unit] += step * fit_intercept
                     note(waiting[count], time + start + lane, row, unit, step)
                     count += 1
-            _add(basis, waiting, before, count, panel)
+            if count > before:
+                _add(basis, waiting, before, count, panel)
     return len(order), count

@@ -15,7 +15,7 @@ from rosenblatt.kernels.rows import Dense, Rows, Sparse, entry, span
 
 
 class Panel(NamedTuple):
-    """Working space for one thread. The last axis of each array but `lines` is the lane."""
+    """Working space for one thread."""
 
     rows: np.ndarray
     """Which row is in each lane."""
@@ -23,7 +23,10 @@ class Panel(NamedTuple):
     lines: np.ndarray
     """The line of `cells` that holds each feature. Line 0 is for those that the rows lack."""
     norms: np.ndarray
+    group: np.ndarray
+    """The stored rows that meet the panel next. Those not in use must still exist."""
     values: np.ndarray
+    """A line for each of those, and a spare one."""
     scores: np.ndarray
 
 
@@ -62,21 +65,25 @@ def _(rows: Sparse, order: np.ndarray, start: int, stop: int, panel: Panel) -> N
 
 
 @by_kind
-def dot_panel(rows: Rows, row: int, panel: Panel) -> Any:
-    """Fill `panel.values` with each lane's dot product with one of `rows`."""
+def dot_panel(rows: Rows, size: int, panel: Panel) -> Any:
+    """For k below `size`, `panel.values[k]` becomes each lane's product with `panel.group[k]`."""
 
 
 @dot_panel.on(Dense)
-def _(rows: Dense, row: int, panel: Panel) -> None:
-    dual_simd.dot_dense(panel.cells, panel.lines, rows.values, row, panel.values)
+def _(rows: Dense, size: int, panel: Panel) -> None:
+    if size == 1:
+        dual_simd.dot_dense_row(panel.cells, panel.lines, rows.values, panel.group, panel.values)
+    elif size:
+        dual_simd.dot_dense_group(panel.cells, panel.lines, rows.values, panel.group, panel.values)
 
 
 @dot_panel.on(Sparse)
-def _(rows: Sparse, row: int, panel: Panel) -> None:
-    start, stop = span(rows, row)
-    dual_simd.dot_sparse(
-        panel.cells, panel.lines, rows.values, rows.indices, start, stop, panel.values
-    )
+def _(rows: Sparse, size: int, panel: Panel) -> None:
+    for k in range(size):
+        start, stop = span(rows, panel.group[k])
+        dual_simd.dot_sparse(
+            panel.cells, panel.lines, rows.values, rows.indices, start, stop, panel.values, k
+        )
 
 
 @lean_kernel

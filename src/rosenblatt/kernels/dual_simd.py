@@ -6,6 +6,7 @@ neighbours nor on the CPU.
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from llvmlite import ir
 
@@ -13,6 +14,8 @@ from rosenblatt.kernels.lanes import I64, Lanes, Value
 from rosenblatt.kernels.simd import Array, vector_code
 
 PANEL = 32
+GROUP = 4
+"""Dense rows that meet a panel together, so that each of its cells is loaded once for all."""
 
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a double's low bits.
 _POWER_OF_TWO = [math.log(2) ** k / math.factorial(k) for k in range(13)]
@@ -31,30 +34,41 @@ def _dot(
     cells: Array,
     start: Value,
     stop: Value,
-    term: Callable[[Value], tuple[Value, Value]],
-    out: Array,
+    term: Callable[[Value], tuple[Value, list[Value]]],
+    outputs: list[Value],
 ) -> None:
-    builder = lanes.builder
-    sums = [(offset, lanes.variable()) for offset in _offsets(lanes)]
-    with lanes.loop(start, stop) as position:
-        line, value = term(position)
-        for offset, total in sums:
-            product = builder.fmul(lanes.load(cells.line(line), offset), lanes.repeat(value))
-            total.set(builder.fadd(total.get(), product))
-    for offset, total in sums:
-        lanes.store(out.data, offset, total.get())
+    """`term(position)` gives a line of `cells`, and what multiplies it for each output."""
+    builder, offsets = lanes.builder, _offsets(lanes)
+    width = (16 if lanes.is_wide else 8) // len(outputs)  # As many sums as the registers hold.
+    for first in range(0, len(offsets), width):
+        sums = [(at, [lanes.variable() for _ in outputs]) for at in offsets[first : first + width]]
+        with lanes.loop(start, stop) as position:
+            line, factors = term(position)
+            for offset, totals in sums:
+                x = lanes.load(cells.line(builder.zext(line, I64)), offset)
+                for factor, total in zip(factors, totals, strict=True):
+                    total.set(builder.fadd(total.get(), builder.fmul(x, lanes.repeat(factor))))
+        for offset, totals in sums:
+            for output, total in zip(outputs, totals, strict=True):
+                lanes.store(output, offset, total.get())
 
 
-@vector_code()
-def dot_dense(lanes: Lanes, cells: Array, lines: Array, X: Array, row: Value, out: Array) -> None:
-    """Each lane's dot product with a row. Feature j of the panel is `cells[lines[j]]`."""
-    builder = lanes.builder
+def _dense_dots(count: int) -> Any:
+    def dot_dense(
+        lanes: Lanes, cells: Array, lines: Array, X: Array, group: Array, out: Array
+    ) -> None:
+        """`out[k]` is each lane's product with row `group[k]`. Feature j is `cells[lines[j]]`."""
+        builder, rows = lanes.builder, [X.line(group.at(I64(k))) for k in range(count)]
 
-    def term(column: Value) -> tuple[Value, Value]:
-        value = builder.load(builder.gep(X.line(row), [column]))
-        return builder.zext(lines.at(column), I64), value
+        def term(column: Value) -> tuple[Value, list[Value]]:
+            return lines.at(column), [builder.load(builder.gep(row, [column])) for row in rows]
 
-    _dot(lanes, cells, I64(0), X.length, term, out)
+        _dot(lanes, cells, I64(0), X.length, term, [out.line(I64(k)) for k in range(count)])
+
+    return vector_code()(dot_dense)
+
+
+dot_dense_row, dot_dense_group = _dense_dots(1), _dense_dots(GROUP)
 
 
 @vector_code()
@@ -67,13 +81,12 @@ def dot_sparse(
     start: Value,
     stop: Value,
     out: Array,
+    line: Value,
 ) -> None:
-    builder = lanes.builder
+    def term(entry: Value) -> tuple[Value, list[Value]]:
+        return lines.at(lanes.builder.zext(indices.at(entry), I64)), [values.at(entry)]
 
-    def term(entry: Value) -> tuple[Value, Value]:
-        return builder.zext(lines.at(builder.zext(indices.at(entry), I64)), I64), values.at(entry)
-
-    _dot(lanes, cells, start, stop, term, out)
+    _dot(lanes, cells, start, stop, term, [out.line(line)])
 
 
 def _exp2(lanes: Lanes, exponent: Value) -> Value:
@@ -95,33 +108,37 @@ def _exp2(lanes: Lanes, exponent: Value) -> Value:
 
 
 @vector_code()
-def to_rbf(lanes: Lanes, dots: Array, norms: Array, norm: Value, gamma: Value) -> None:
+def to_rbf(
+    lanes: Lanes, table: Array, line: Value, norms: Array, norm: Value, gamma: Value
+) -> None:
     """Turn x·a into exp(-gamma ‖x - a‖²), given each ‖x‖² and ‖a‖²."""
-    builder = lanes.builder
+    builder, dots = lanes.builder, table.line(line)
     rate = lanes.repeat(builder.fmul(gamma, lanes.scalar(-1 / math.log(2))))
-    inputs = [(at, lanes.load(dots.data, at), lanes.load(norms.data, at)) for at in _offsets(lanes)]
+    inputs = [(at, lanes.load(dots, at), lanes.load(norms.data, at)) for at in _offsets(lanes)]
     for offset, dot, own_norm in inputs:
         square = builder.fsub(builder.fadd(own_norm, lanes.repeat(norm)), builder.fadd(dot, dot))
         exponent = builder.fmul(lanes.larger(square, lanes.zeros), rate)
-        lanes.store(dots.data, offset, _exp2(lanes, exponent))
+        lanes.store(dots, offset, _exp2(lanes, exponent))
 
 
 @vector_code()
-def to_polynomial(lanes: Lanes, dots: Array, gamma: Value, coef0: Value, degree: Value) -> None:
+def to_polynomial(
+    lanes: Lanes, table: Array, line: Value, gamma: Value, coef0: Value, degree: Value
+) -> None:
     """Turn x·a into (gamma x·a + coef0) ** degree."""
-    builder = lanes.builder
+    builder, dots = lanes.builder, table.line(line)
     for offset in _offsets(lanes):
-        scaled = builder.fmul(lanes.load(dots.data, offset), lanes.repeat(gamma))
+        scaled = builder.fmul(lanes.load(dots, offset), lanes.repeat(gamma))
         power = lanes.variable(base := builder.fadd(scaled, lanes.repeat(coef0)))
         with lanes.loop(I64(1), degree):
             power.set(builder.fmul(power.get(), base))
-        lanes.store(dots.data, offset, power.get())
+        lanes.store(dots, offset, power.get())
 
 
 @vector_code()
-def copy_to(lanes: Lanes, table: Array, line: Value, values: Array) -> None:
+def copy_to(lanes: Lanes, table: Array, line: Value, values: Array, source: Value) -> None:
     for offset in _offsets(lanes):
-        lanes.store(table.line(line), offset, lanes.load(values.data, offset))
+        lanes.store(table.line(line), offset, lanes.load(values.line(source), offset))
 
 
 @vector_code()

@@ -1,21 +1,60 @@
 """The vote: replay the updates on a row's scores, and let each set of weights have its say."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rosenblatt.kernels import dual_simd
-from rosenblatt.kernels.compiling import lean_kernel
+from rosenblatt.kernels.compiling import by_kind, lean_kernel
 from rosenblatt.kernels.dual_panel import Panel, dot_panel, load
-from rosenblatt.kernels.dual_simd import PANEL
-from rosenblatt.kernels.rows import Rows
+from rosenblatt.kernels.dual_simd import GROUP, PANEL
+from rosenblatt.kernels.rows import Dense, Rows, Sparse, entry, span
 from rosenblatt.kernels.scoring import NOBODY
 
 BALLOT = np.dtype([("row", "i8"), ("unit", "i8"), ("step", "f8"), ("lift", "f8"), ("votes", "f8")])
 """Add `step` times a row to a unit and `lift` to its bias. The weights then cast `votes`."""
 
 
+class ByColumn(NamedTuple):
+    """Sparse support rows, transposed. Very long ones are faster to look up than to go through."""
+
+    columns: Sparse
+
+
+@by_kind
+def _dot_support(support: Rows | ByColumn, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+    """Fill `dots[row]` with each lane's dot product with that support row."""
+
+
+@_dot_support.on(Dense, Sparse)
+def _(support: Rows, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+    for first in range(0, len(dots), GROUP):
+        size = min(GROUP, len(dots) - first)
+        for k in range(size):
+            panel.group[k] = first + k
+        dot_panel(support, size, panel)
+        for k in range(size):
+            dual_simd.copy_to(dots, first + k, panel.values, k)
+
+
+@_dot_support.on(ByColumn)
+def _(support: ByColumn, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+    for row in range(len(dots)):
+        for lane in range(PANEL):
+            dots[row, lane] = 0
+    for lane in range(PANEL):
+        start, stop = span(rows, panel.rows[lane])
+        for position in range(start, stop):
+            column, x = entry(rows, panel.rows[lane], position)
+            first, last = span(support.columns, np.int64(column))
+            for place in range(first, last):
+                stored, value = entry(support.columns, 0, place)
+                dots[stored, lane] += x * value
+
+
 @lean_kernel
 def count_votes(
-    support: Rows,
+    support: Rows | ByColumn,
     ballots: np.ndarray,
     rows: Rows,
     order: np.ndarray,
@@ -32,9 +71,7 @@ def count_votes(
     for start in range(0, len(order), PANEL):
         stop = min(start + PANEL, len(order))
         load(rows, order, start, stop, panel)
-        for row in range(len(dots)):
-            dot_panel(support, row, panel)
-            dual_simd.copy_to(dots, row, panel.values)
+        _dot_support(support, rows, panel, dots)
         for unit in range(len(bias)):
             bias[unit] = 0
             for lane in range(PANEL):
