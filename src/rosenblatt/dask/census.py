@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.dask.partitions import as_block, naming, partition_name
 from rosenblatt.dask.shards import Shard
 from rosenblatt.engine.rows import as_rows, check_finite, column_names, is_sparse
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
+from rosenblatt.estimators.lazy import as_block, naming, partition_name
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,6 @@ class Census:
     counts: np.ndarray
     """The rows of each class, or for a layer those in which each unit is on."""
     outputs: np.ndarray | None
-
-    def class_weights(self, class_weight: Any) -> np.ndarray:
-        """The table for `Learner.weigh_classes`."""
-        if isinstance(class_weight, str) and class_weight == "balanced":
-            if self.outputs is not None:
-                sides = np.column_stack([self.rows - self.counts, self.counts])
-                return self.rows / (2 * np.maximum(1, sides))
-            weights = self.rows / (len(self.classes) * self.counts)
-            class_weight = dict(zip(self.classes.tolist(), weights, strict=True))
-        return inputs.class_weight_table(class_weight, self.targets, is_complete=True)
 
     @property
     def targets(self) -> inputs.Targets:

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import logging
+import pkgutil
 import secrets
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -123,8 +124,7 @@ class Cluster:
             raise ClusterError(f"The Dask client is not connected: it is {self.client.status}.")
         place = f"the Dask cluster at {scheduler.address}"
         try:
-            if not self.client.nthreads():
-                warnings.warn(f"Waiting, since {place} has no workers yet.", stacklevel=4)
+            self._check_workers(place)
             yield
         except distributed.KilledWorker as error:
             raise ClusterError(f"A task on {place} {_KILLS}") from error
@@ -141,6 +141,15 @@ class Cluster:
                     f"as here, with its 'dask' extra. They said: {str(error).strip()}"
                 ) from error
             raise
+
+    def _check_workers(self, place: str) -> None:
+        """A worker that can't unpickle a task never reports back."""
+        answers = self.client.run(pkgutil.resolve_name, "rosenblatt:__name__", on_error="return")
+        if not answers:
+            warnings.warn(f"Waiting, since {place} has no workers yet.", stacklevel=5)
+        for worker, answer in answers.items():
+            if isinstance(answer, ImportError):
+                raise ClusterError(f"The worker at {worker} needs rosenblatt installed: {answer}.")
 
 
 _KILLS = "killed each worker that ran it. They may be short of memory: use smaller partitions."

@@ -12,8 +12,7 @@ from rosenblatt.dask.arranging import Arrangement
 from rosenblatt.dask.cluster import Cluster, Graph, Remote
 from rosenblatt.dask.shards import Shard, Split, derived_seed
 from rosenblatt.engine import mixing
-from rosenblatt.engine.fitting import _still_fits as still_fits
-from rosenblatt.engine.fitting import describe, runs_every_epoch
+from rosenblatt.engine.fitting import describe, runs_every_epoch, still_fits
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.model import LinearModel
 from rosenblatt.engine.settings import Schedule

@@ -19,11 +19,10 @@ from rosenblatt.dask.partitions import aligned
 from rosenblatt.dask.shards import Shard, Split
 from rosenblatt.engine.fitting import fit_rows
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.settings import Rule, Schedule, checked_count
+from rosenblatt.engine.settings import Schedule, checked_count
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.linear import start_from
 from rosenblatt.estimators.perceptron import Perceptron
 
 
@@ -74,7 +73,10 @@ def fit(
     cluster = Cluster.current(client)
     with cluster.explaining_failures():
         census, shards = _load(cluster, X, y, sample_weight)
-        learner = _new_learner(estimator, rule, census, coef_init, intercept_init)
+        form, counts = (census.width, census.dtype, census.is_sparse), (census.rows, census.counts)
+        learner = estimator.new_learner(
+            rule, census.targets, form, coef_init, intercept_init, counts
+        )
         data = arrange(cluster, shards, learner, schedule.seed, branches)
         del shards  # If the rows were dealt out again, the workers can drop the first copy.
         if estimator.early_stopping:
@@ -124,25 +126,6 @@ def _shard_or_blank(checked: Any, census: Census | None) -> Shard | None:
         codes = np.empty((0, len(census.classes)), bool) if is_layer else np.empty(0, np.int32)
         checked = Shard(np.empty((0, census.width), census.dtype), codes), census.targets, None
     return in_common_form(checked, census)
-
-
-def _new_learner(
-    estimator: Perceptron, rule: Rule, census: Census, coef: Any, intercept: Any
-) -> Learner:
-    shape = len(census.classes), census.width, census.dtype, census.outputs is not None
-    learner = Learner(rule, *shape, census.is_sparse)
-    learner.weigh_classes(census.class_weights(estimator.class_weight))
-    if estimator.warm_start and estimator.__sklearn_is_fitted__():
-        if census.classes.tolist() != np.asarray(estimator.classes_).tolist():
-            raise InputError(
-                f"warm_start needs the same classes as before, {estimator.classes_}, "
-                f"but y has {census.classes}."
-            )
-        coef = estimator.coef_ if coef is None else coef
-        intercept = estimator.intercept_ if intercept is None else intercept
-    if coef is not None or intercept is not None:
-        start_from(learner, coef, intercept)
-    return learner
 
 
 def _train(

@@ -1,7 +1,6 @@
 """From Dask collections to lists of partitions whose rows line up."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import chain, pairwise
 from typing import Any
 
@@ -12,39 +11,7 @@ from dask.highlevelgraph import HighLevelGraph
 from rosenblatt.dask.cluster import Cluster, Remote
 from rosenblatt.engine.rows import is_sparse
 from rosenblatt.errors import InputError
-
-
-def in_whole_rows(collection: Any, name: str = "X") -> Any:
-    """A Dask frame, or a Dask array whose blocks each have every column."""
-    if not (dask.is_dask_collection(collection) and hasattr(collection, "ndim")):
-        kind = type(collection).__name__
-        raise InputError(
-            f"{name} must be a Dask array or data frame, not {kind}. Data that fits in memory "
-            "is better given to the estimator's own methods."
-        )
-    if collection.ndim != 2 and (name == "X" or collection.ndim != 1):
-        raise InputError(f"{name} has {collection.ndim} dimensions, which can't be rows of data.")
-    is_cut = collection.ndim == 2 and getattr(collection, "numblocks", (1, 1))[1] > 1
-    return collection.rechunk({1: -1}) if is_cut else collection
-
-
-def as_block(block: Any) -> Any:
-    """SciPy's form of a block from the `sparse` package, and any other block as it is."""
-    if not hasattr(block, "to_scipy_sparse"):
-        return block
-    return block.to_scipy_sparse() if block.ndim == 2 else block.todense()
-
-
-def partition_name(number: int, name: str = "X") -> str:
-    return f"Partition {number} of {name}"
-
-
-@contextmanager
-def naming(number: int, name: str = "X") -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{partition_name(number, name)}: {error}") from error
+from rosenblatt.estimators.lazy import as_block, in_whole_rows, partition_name
 
 
 def aligned(cluster: Cluster, X: Any, **others: Any) -> list[list[Remote]]:
@@ -70,7 +37,9 @@ def aligned(cluster: Cluster, X: Any, **others: Any) -> list[list[Remote]]:
             columns.append([None] * len(parts["X"]))
             continue
         if name not in parts and not hasattr(values, "shape"):
-            values = np.asarray(values)
+            listed, values = values, np.asarray(values)
+            if values.dtype.kind in "US":  # NumPy has turned any number or NaN among them to text.
+                values = np.array(listed, object)
         if name not in parts and not values.shape:
             values = np.full(wanted[-1], values)
         if (count := edges[name][-1] if name in parts else values.shape[0]) != wanted[-1]:

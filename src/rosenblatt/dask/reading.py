@@ -20,7 +20,7 @@ from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.rows import Entries, Rows
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.reading import Layout, ReadOptions, open_data
-from rosenblatt.files.reading.tables import WordsAmongNumbers
+from rosenblatt.files.reading.tables import NoRows, WordsAmongNumbers
 from rosenblatt.pipeline.inputs import Label
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.settings import Settings
@@ -170,9 +170,8 @@ def read_file(request: Request, plan: Plan, number: int) -> tuple[Findings, Part
                     findings.layout = replace(plan.layout, first_index=0)
             findings.layout = source.layout if is_afresh else findings.layout
             findings.notes = source.notes
-    except InputError as error:
-        if not str(error).startswith(f"{path} has no rows"):  # Jobs often leave an empty part.
-            raise
+    except NoRows:
+        pass  # Jobs that write in parts often leave an empty one.
     no_numbers = np.empty((0, len(plan.encoder.numbers)), np.float32)
     rows = Rows.joined(held) if held else Rows(no_numbers, Entries.none(0), np.empty(0, np.int32))
     findings.nbytes = rows.nbytes

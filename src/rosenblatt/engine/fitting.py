@@ -44,7 +44,7 @@ def fit_rows(
     while True:
         epochs = stopper.epochs_to_come() if validation is None else 1
         for mistakes in run(epochs, show if report else None):
-            clean = mistakes == 0 and _still_fits(
+            clean = mistakes == 0 and still_fits(
                 learner, lambda probe: probe.learn(rows, targets, row_weights, visited)
             )
             error = None
@@ -73,7 +73,7 @@ def fit_batches(
         mistakes = one_pass(learner, schedule.shuffle_seed)
         count = learner.rows_seen - before
         outcome = stopper.record(
-            mistakes, count, clean=mistakes == 0 and _still_fits(learner, one_pass)
+            mistakes, count, clean=mistakes == 0 and still_fits(learner, one_pass)
         )
         if report:
             report(len(stopper.mistakes), describe(stopper.mistakes))
@@ -89,7 +89,7 @@ def describe(mistakes: list[int]) -> str:
     return f"epoch {len(mistakes)}: {mistakes[-1]:,} mistakes" if mistakes else ""
 
 
-def _still_fits(learner: Learner, count_mistakes: Callable[[Learner], int]) -> bool:
+def still_fits(learner: Learner, count_mistakes: Callable[[Learner], int]) -> bool:
     """A penalty moves the weights even in a clean pass, so those it left must be tried again."""
     if not learner.rule.penalty:
         return True

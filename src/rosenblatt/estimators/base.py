@@ -40,14 +40,23 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores: one a row for two classes, where positive means `classes_[1]`; else one a class."""
+        if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
+            return self._lazily("decision_function", X)
         scores = self._checked_answer(X, True)
         return scores.ravel() if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. A tie goes to the class that comes first in `classes_`."""
+        if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
+            return self._lazily("predict", X)
         answers = self._checked_answer(X, False)
         labels = self.classes_ if self._outputs is None else self._outputs
         return np.asarray(labels).take(answers, mode="clip")  # A stream may know one class only.
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        from rosenblatt.estimators.lazy import lazily
+
+        return lazily(self, method, X)
 
     def _checked_answer(self, X: Any, as_scores: bool) -> np.ndarray:
         self._check_fitted()

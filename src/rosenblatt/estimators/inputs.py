@@ -112,8 +112,13 @@ def read_row_weights(sample_weight: Any, count: int) -> np.ndarray | None:
     return weights
 
 
-def class_weight_table(class_weight: Any, targets: Targets, *, is_complete: bool) -> np.ndarray:
-    """The table for `Learner.weigh_classes`. Unless `is_complete`, more classes may come."""
+def class_weight_table(
+    class_weight: Any, targets: Targets, *, is_complete: bool, counts: Any = None
+) -> np.ndarray:
+    """The table for `Learner.weigh_classes`. Unless `is_complete`, more classes may come.
+
+    `counts` stands for codes that are elsewhere: the rows in all, and those of each class or unit.
+    """
     classes, codes, outputs = targets
     if class_weight is None:
         return np.ones(2)
@@ -136,10 +141,11 @@ def class_weight_table(class_weight: Any, targets: Targets, *, is_complete: bool
             "Pass a dict, such as compute_class_weight gives for a sample."
         )
     elif outputs is None:
-        weights = len(codes) / (len(classes) * np.bincount(codes))
+        rows, each = counts or (len(codes), np.bincount(codes))
+        weights = rows / (len(classes) * each)
     else:
-        on = codes.sum(axis=0)
-        return len(codes) / (2 * np.maximum(1, np.column_stack([len(codes) - on, on])))
+        rows, on = counts or (len(codes), codes.sum(axis=0))
+        return rows / (2 * np.maximum(1, np.column_stack([rows - on, on])))
     return weights if len(weights) <= 2 else np.column_stack([np.ones_like(weights), weights])
 
 

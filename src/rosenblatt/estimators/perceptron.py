@@ -171,23 +171,8 @@ class Perceptron(LinearClassifier):
         weights = inputs.read_row_weights(sample_weight, count)
         order, held_out = self._choose_rows(targets.codes, weights, schedule.seed)
 
-        is_layer = targets.outputs is not None
-        learner = Learner(rule, len(targets.classes), width, rows.dtype, is_layer, is_sparse(rows))
-        learner.threads = self._threads()
-        learner.weigh_classes(
-            inputs.class_weight_table(self.class_weight, targets, is_complete=True)
-        )
-        if self.warm_start and self.__sklearn_is_fitted__():
-            if targets.classes.tolist() != np.asarray(self.classes_).tolist():
-                raise InputError(
-                    f"warm_start needs the same classes as before, {self.classes_}, "
-                    f"but y has {targets.classes}."
-                )
-            coef_init = self.coef_ if coef_init is None else coef_init
-            intercept_init = self.intercept_ if intercept_init is None else intercept_init
-        if coef_init is not None or intercept_init is not None:
-            start_from(learner, coef_init, intercept_init)
-
+        form = width, rows.dtype, is_sparse(rows)
+        learner = self.new_learner(rule, targets, form, coef_init, intercept_init)
         if weights is not None and not weights.all():
             check_finite(rows, names)  # Training checks only the rows that it visits.
         try:
@@ -200,6 +185,35 @@ class Perceptron(LinearClassifier):
             check_finite(rows, names)
             raise
         return self.adopt_fit(learner, outcome, targets, names)
+
+    def new_learner(
+        self,
+        rule: Rule,
+        targets: inputs.Targets,
+        form: tuple[int, np.dtype, bool],
+        coef_init: Any,
+        intercept_init: Any,
+        counts: Any = None,
+    ) -> Learner:
+        """What a fit starts from, for rows whose width, type and sparseness are `form`."""
+        width, dtype, sparse = form
+        is_layer = targets.outputs is not None
+        learner = Learner(rule, len(targets.classes), width, dtype, is_layer, sparse)
+        learner.threads = self._threads()
+        learner.weigh_classes(
+            inputs.class_weight_table(self.class_weight, targets, is_complete=True, counts=counts)
+        )
+        if self.warm_start and self.__sklearn_is_fitted__():
+            if targets.classes.tolist() != np.asarray(self.classes_).tolist():
+                raise InputError(
+                    f"warm_start needs the same classes as before, {self.classes_}, "
+                    f"but y has {targets.classes}."
+                )
+            coef_init = self.coef_ if coef_init is None else coef_init
+            intercept_init = self.intercept_ if intercept_init is None else intercept_init
+        if coef_init is not None or intercept_init is not None:
+            start_from(learner, coef_init, intercept_init)
+        return learner
 
     def _choose_rows(self, codes: np.ndarray, weights: Any, seed: int) -> tuple[Any, Any]:
         """The rows to train on, or None for all, and those that early stopping holds out."""

@@ -17,7 +17,7 @@ from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, split_sample
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
-from rosenblatt.files.reading.tables import Job, Table, check_width
+from rosenblatt.files.reading.tables import Job, NoRows, Table, check_width
 
 _NOTHING = Block(b"", 0)
 
@@ -36,7 +36,7 @@ class DelimitedTable(Table):
         if like and options.separator is None and _is_bare_text(split, like):
             split = split_at(sample, NO_SEPARATOR, options)
         if not split.rows:
-            raise InputError(f"{file.name} has no rows.")
+            raise NoRows(f"{file.name} has no rows.")
         check_width(split.width, file.name)
         self.file, self.quotes, self.separator = file, options.quotes, split.separator
         known = like.decimal if like and like.separator == split.separator else ""

@@ -17,7 +17,7 @@ from rosenblatt.files.reading.frames import memory_table, parquet_table
 from rosenblatt.files.reading.layout import Layout, column_names, find_column, match_columns
 from rosenblatt.files.reading.libsvm import LibsvmFile
 from rosenblatt.files.reading.streams import File, find_files
-from rosenblatt.files.reading.tables import Request, Table, WordsAmongNumbers
+from rosenblatt.files.reading.tables import NoRows, Request, Table, WordsAmongNumbers
 
 T = TypeVar("T")
 Column = str | int
@@ -125,7 +125,7 @@ class Source:
             yield batch
         if empty:
             header = " below its header" if getattr(self._first, "header", None) else ""
-            raise InputError(f"{self.name} has no rows{header}.")
+            raise NoRows(f"{self.name} has no rows{header}.")
         census.refuse_strays()
         self._unsettled = set()
         if self._like is None and self._files:

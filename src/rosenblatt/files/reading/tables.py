@@ -80,6 +80,10 @@ def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
+class NoRows(InputError):
+    """A file with nothing in it but, at most, a header."""
+
+
 class WordsAmongNumbers(InputError):
     """Text in `columns`, which were being read as numbers."""
 

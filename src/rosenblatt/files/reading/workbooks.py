@@ -21,7 +21,7 @@ from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.quoting import Row
 from rosenblatt.files.reading.streams import File
-from rosenblatt.files.reading.tables import Job, Table, trimmed
+from rosenblatt.files.reading.tables import Job, NoRows, Table, trimmed
 
 
 class SheetTable(Table):
@@ -37,7 +37,7 @@ class SheetTable(Table):
         filled = cells.select(pl.any_horizontal(False, pl.all().is_not_null())).to_series()
         keep = filled.to_numpy()[: cells.height] & (lines > (options.skip_rows or 0))
         if not keep.any():
-            raise InputError(f"{file.name} has no rows in the sheet {shown(sheet)}.")
+            raise NoRows(f"{file.name} has no rows in the sheet {shown(sheet)}.")
         cells, lines = cells.filter(keep), lines[keep]
         used = [column for column in cells if column.null_count() < cells.height]
         cells = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(used)])
