@@ -41,7 +41,7 @@ class Vote(SupportModel):
         self._packed: Any = pack(support)
         self._dots_work = support.shape[0] * mean_length(support)
         if is_sparse(support) and mean_length(support) > _LONG_ROW:
-            self._packed = ByColumn(pack(support.tocsc()))  # type: ignore[arg-type]
+            self._packed = ByColumn(pack(_by_column(support)))  # type: ignore[arg-type]
 
     def _row_work(self) -> int:
         return self._dots_work + 8 * (len(self.ballots) + self.n_voters * self.units)
@@ -66,6 +66,15 @@ class Vote(SupportModel):
         for name in BALLOT.names or ():
             ballots[name] = saved(arrays, name, ballots.shape, limits.get(name))
         return cls(support, n_classes, ballots)
+
+
+def _by_column(rows: Rows) -> Any:
+    """In CSC form, made a band of columns at a time so that Ctrl-C gets through."""
+    from scipy.sparse import hstack
+
+    width = rows.shape[1]
+    step = -(-width // min(16, 2 * rows.nnz // _MERGED_CELLS + 1))
+    return hstack([rows[:, start : start + step].tocsc() for start in range(0, width, step)], "csc")
 
 
 def voted_epochs(rows: int) -> int:
