@@ -162,3 +162,19 @@ def test_files_by_extension(tmp_path, iris):
         assert (animation.n_frames, still.format) == (8, "PNG")
     with pytest.raises(InputError, match=r"\.gif"):
         save_plot(trace(X, y), tmp_path / "run.doc")
+
+
+@pytest.mark.parametrize("kind", ["PocketPerceptron", "VotedPerceptron", "KernelPerceptron"])
+def test_the_other_estimators(ax, kind):
+    rng = np.random.default_rng(0)
+    classes = np.repeat([0, 1, 2], 10)
+    points = np.array([[0, 0], [4, 0], [0, 4]])[classes] + rng.normal(0, 0.3, (30, 2))
+    model = getattr(rosenblatt, kind)().fit(points, classes)
+    (image,) = plot_boundary(model, points, classes, ax=ax).images
+    left, right, bottom, top = image.get_extent()
+    pixels = image.get_array()
+    places = (points - [left, bottom]) / [right - left, top - bottom] * (len(pixels) - 1)
+    shown = [to_hex(pixels[row, column, :3]) for column, row in places.round().astype(int)]
+    assert shown == [COLOURS[code].lower() for code in model.predict(points)]
+    (curve,) = plot_mistakes(model, ax=new_figure().add_subplot()).lines
+    assert list(curve.get_ydata()) == list(model.mistakes_)

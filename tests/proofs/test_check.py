@@ -7,7 +7,7 @@ from proofs.by_hand import gaussian
 from scipy import sparse
 from typer.testing import CliRunner
 
-from rosenblatt import InputError
+from rosenblatt import InputError, max_margin, separability, trace
 from rosenblatt.cli.main import app
 from rosenblatt.plots.proof import plot_verdict
 from rosenblatt.plots.style import new_figure
@@ -122,7 +122,7 @@ def test_labels_cannot_send_escapes_to_the_terminal(check):
         ("x,y\n1,0.1\n2,0.2\n3,0.3\n", [], "measurements, such as 0.1 on line 2"),
         ("x,y\n" + "".join(f"{k},n{k}\n" for k in range(50)), [], "too many for classes"),
         ("x,z,y\n1,2,a\nNaN,3,b\n4,5,b\n", [], "line 3"),
-        ("x,y\n1,a\n2,b\n", ["--positive", "c"], "the labels are a, b"),
+        ("x,y\n1,a\n2,b\n", ["--positive", "c"], "The labels are 'a', 'b'"),
         ("x,y\n1,a\n2,b\n", ["--plot", "picture.doc"], "must end in"),
     ],
 )
@@ -172,3 +172,21 @@ def test_the_picture_shows_the_common_point(X, y, point):
     ax, marks = drawn(X, y)
     assert marks["Common point"].tolist() == [point]
     assert len(ax.patches) == 2
+
+
+@pytest.mark.parametrize(("plus", "minus"), [("+", "-"), ("正", "负"), ("0.5", "-0.5")])
+def test_the_positive_class_is_the_one_that_trace_takes(check, plus, minus):
+    proof = check(f"x,y\n1,{plus}\n0,{minus}\n", "--json")
+    assert str(proof["positive"]) == plus
+    assert Fraction(proof["w"][0]) > 0
+    X, y = [[1], [0]], [proof["positive"], type(proof["positive"])(minus)]
+    assert trace(X, y).labels.positive == separability(X, y).positive == y[0]
+    assert separability(X, y).verify(X, y)
+    assert max_margin(X, y).w[0] > 0
+
+
+def test_row_numbers_do_not_separate_a_sorted_file(check):
+    xor = "id,a,b,y\n1,0,0,No\n2,1,1,No\n3,0,1,Yes\n4,1,0,Yes\n"
+    assert not check(xor, "--json")["separable"]
+    proof = check(xor, "--json", "--numeric", "id", "--ignore", "a", "--positive", "no")
+    assert (proof["separable"], proof["features"], proof["positive"]) == (True, ["id", "b"], "No")

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import datasets
 
 from rosenblatt import separability
-from rosenblatt.files.reading import read_labelled
+from rosenblatt.files.labelled import read_labelled
 from rosenblatt.proofs import wide, zoom
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]

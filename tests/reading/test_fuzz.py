@@ -11,7 +11,8 @@ import polars as pl
 import pytest
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.reading import limits, read_labelled
+from rosenblatt.files.labelled import read_labelled
+from rosenblatt.files.reading import limits
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", 1.5))
 TEXTS = [

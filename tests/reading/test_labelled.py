@@ -3,7 +3,8 @@ from fractions import Fraction
 import pytest
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.reading import read_labelled
+from rosenblatt.files.labelled import read_labelled
+from rosenblatt.files.read_options import ColumnChoices
 
 
 def test_numbers_and_one_hot_categories(file):
@@ -13,7 +14,7 @@ def test_numbers_and_one_hot_categories(file):
     assert (data.y.tolist(), data.y.dtype.kind, data.label_name) == ([1, -1], "i", "kind")
     assert data.place(1).endswith("line 4")
     assert data.exact() is data.X
-    assert data.exact_row(0) == [Fraction(1, 10), 0, 1]
+    assert data.exact_rows([0]).tolist() == [[Fraction(1, 10), 0, 1]]
 
 
 def test_several_labels(file):
@@ -47,7 +48,7 @@ def test_a_number_means_the_decimal_typed(file, form, typed, rounded):
     data = read_labelled(file(form.format(typed)))
     expected = [[7, Fraction(typed)], [7, Fraction(1, 10)]]
     assert data.rounded == rounded
-    assert [data.exact_row(0), data.exact_row(1)] == expected
+    assert data.exact_rows([0, 1]).tolist() == expected
     assert data.exact().tolist() == expected if rounded else data.exact() is data.X
 
 
@@ -87,3 +88,41 @@ def test_very_many_categories_stay_sparse(file):
 def test_faults_are_named_and_placed(file, content, message):
     with pytest.raises(InputError, match=message):
         read_labelled(file(content))
+
+
+def test_fractions_are_exact_numbers(file):
+    data = read_labelled(file("a,b,y\n1/2,0.5,1\n-1/3,2,-1\n2,2/3,1\n"))
+    assert data.X.tolist() == [[0.5, 0.5], [-1 / 3, 2], [2, 2 / 3]]
+    assert data.exact()[1:].tolist() == [[Fraction(-1, 3), 2], [2, Fraction(2, 3)]]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("id", "{}"), ("PassengerId", "1{}"), ("", "{}"), ("name", "n{}")]
+)
+def test_a_column_that_names_the_rows_is_left_out(file, name, cell):
+    path = file(f"{name},x,y\n" + "".join(f"{cell.format(k)},{k + 1},{k // 3}\n" for k in range(6)))
+    data = read_labelled(path)
+    assert data.feature_names == ["x"]
+    assert "left out" in data.notes[0]
+    assert read_labelled(path, columns=ColumnChoices(categorical=["1"])).X.shape == (6, 7)
+
+
+def test_dates_are_days(file):
+    text = "day,y\n02/01/1970,a\n04/01/1970,b\n"
+    with pytest.raises(InputError, match="--day-first"):
+        read_labelled(file(text))
+    assert read_labelled(file(text), columns=ColumnChoices(day_first=True)).X.tolist() == [[1], [3]]
+
+
+def test_spellings_are_joined_as_in_training(file):
+    path = file("colour,y\nRed,Yes\nred,no\nblue,yes.\n")
+    with pytest.warns(UserWarning, match="differ only in spelling"):
+        data = read_labelled(path)
+    assert data.y.tolist() == ["Yes", "no", "Yes"]
+    assert data.X.tolist() == [[1, 0], [1, 0], [0, 1]]
+    assert len(set(read_labelled(path, columns=ColumnChoices(exact_labels=True)).y)) == 3
+
+
+def test_a_question_mark_is_no_class(file):
+    with pytest.raises(InputError, match="line 3, column 'y': the label is missing"):
+        read_labelled(file("x,y\n1,a\n2,?\n3,b\n"))

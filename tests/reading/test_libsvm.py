@@ -7,7 +7,8 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.reading import limits, read_labelled
+from rosenblatt.files.labelled import read_labelled
+from rosenblatt.files.reading import limits
 
 
 @pytest.mark.usefixtures("any_size")

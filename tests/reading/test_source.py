@@ -207,3 +207,20 @@ def test_a_row_of_totals_is_refused(read):
     with pytest.raises(InputError, match="line 5 holds totals"):
         read("kind,x\na,1.5\nb,2\na,3\nTotal,6.5\n", label=1)
     assert read("kind,x\na,1.5\nb,2\na,3\nTotal,4\n", label=1).labels[-1] == "Total"
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize(("last", "kind"), [("Total,5050", "totals"), ("Average:,50.5", "means")])
+def test_a_summary_is_refused_however_many_batches_it_sums(read, file, last, kind):
+    rows = "kind,x\n" + "".join(f"{'ab'[k % 2]},{k}\n" for k in range(1, 101))
+    for others in [], [file(rows, "second")]:
+        with pytest.raises(InputError, match=f"first, line 102 holds {kind}"):
+            read([file(f"{rows}{last}\n\n", "first"), *others], label=1)
+
+
+@pytest.mark.usefixtures("any_size")
+def test_a_short_and_wide_table(read):
+    cells = [[row * 1000.5 + column for column in range(300)] for row in range(3)]
+    lines = [",".join(map(str, row)) + ",a\n\n" for row in cells]
+    lines[2], cells[2][0] = lines[2].replace("2001.0", "?"), None
+    assert read("".join(lines)).rows == list(map(tuple, cells))

@@ -147,3 +147,12 @@ def test_an_array_means_what_its_numbers_print_as(values):
     column = np.array(values, float)
     run = trace(column, np.arange(len(column)) % 2, w0=[1], max_updates=0)
     assert run.scores() == tuple(Fraction(repr(value)) for value in column.tolist())
+
+
+def test_the_dual_form_is_the_same_without_its_gram_matrix(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-3, 4, (30, 3)) / 10, rng.integers(2, size=30)
+    settings = {"form": "dual", "eta": 0.3, "w0": [1, 0, -1], "max_updates": 200}
+    with_gram = trace(X, y, **settings)
+    monkeypatch.setattr("rosenblatt.textbook.tracing._GRAM_ROWS", 0)
+    assert trace(X, y, **settings).table().csv() == with_gram.table().csv()

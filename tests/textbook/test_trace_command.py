@@ -115,3 +115,10 @@ def test_refusals_write_nothing(run, examples, tmp_path, monkeypatch, options, m
     with pytest.raises(InputError, match=message):
         run(file, *options)
     assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
+def test_no_output_replaces_a_redirected_input(command, tmp_path):
+    (path := tmp_path / "data.csv").write_text("x,y\n0,a\n1,b\n")
+    with path.open() as file:
+        assert command("trace", "-", "-o", path, stdin=file).returncode == 1
+    assert path.read_text() == "x,y\n0,a\n1,b\n"

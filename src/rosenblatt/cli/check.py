@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rosenblatt.cli.options import Label, with_reading_options
-from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.cli.arguments import expanded
+from rosenblatt.cli.options import Label, with_column_options, with_reading_options
+from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
 
 _VERDICT_SECONDS, _THEORY_SECONDS = 600, 60
@@ -29,6 +30,7 @@ def _option(flag: str, metavar: str | None = None, **settings: Any) -> Any:
 
 
 @with_reading_options
+@with_column_options
 def check(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled rows; - reads standard input.")],
     label: Label = None,
@@ -40,13 +42,14 @@ def check(
     plot: Annotated[Path | None, _option("--plot", "FILE")] = None,
     *,
     reading: ReadOptions,
+    columns: ColumnChoices,
 ) -> None:
     """Prove that a hyperplane separates the classes, or that none does."""
     import json
 
     from rosenblatt.cli.check_questions import Checked
     from rosenblatt.cli.check_report import theory_lines, verdict_lines
-    from rosenblatt.files.reading import read_labelled
+    from rosenblatt.cli.whole_file import read_whole_file
     from rosenblatt.textbook.formats import printable
 
     def show(lines: list[str], stream: Any = sys.stdout) -> None:
@@ -58,10 +61,9 @@ def check(
         from rosenblatt.plots import proof
         from rosenblatt.plots.style import check_format
 
-        check_output(plot, [file])
+        check_output(plot, expanded([file]))
         check_format(plot)
-    data = read_labelled(file, reading, label)
-    show(data.notes, sys.stderr)
+    data = read_whole_file(file, [label] if label else [], reading, columns)
     checked = Checked(data, positive, intercept)
     if plot:
         proof.check_panels(len(checked.questions))

@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,19 +9,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.engine.labels import encode_labels
-from rosenblatt.errors import InputError
-from rosenblatt.files.reading.labelled import LabelledData
+from rosenblatt.files.labelled import LabelledData
 from rosenblatt.proofs import Verdict
 from rosenblatt.proofs.clock import Clock
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
 from rosenblatt.proofs.table import Table
 from rosenblatt.proofs.theory import Theory, work_out_theory
-from rosenblatt.textbook.decimals import exact
+from rosenblatt.textbook.labels import classes_of, find_label
 from rosenblatt.textbook.notation import count
 
-MAX_CLASSES = 1000
 _LISTED_COLUMNS = 100_000
 _READ_CELLS = 1_000_000
 _LABEL_SET = re.compile(r"[0-9]+(,[0-9]+)*")  # LIBSVM's way to give a row several labels.
@@ -84,7 +80,7 @@ class Checked:
 
 def _questions(data: LabelledData, positive: str | None) -> tuple[list[Question], int]:
     """The questions to ask, and the number of classes."""
-    labels, codes = _classes(data)
+    labels, codes = classes_of(data.y)
     members = np.eye(len(labels), dtype=bool)
     multilabel = sparse.issparse(data.X) and all(_LABEL_SET.fullmatch(str(x)) for x in labels)
     if multilabel := multilabel and any("," in str(label) for label in labels):
@@ -94,41 +90,10 @@ def _questions(data: LabelledData, positive: str | None) -> tuple[list[Question]
     paired = len(labels) == 2 and not multilabel
     asked = [1] if paired else [k for k in range(len(labels)) if not members[k].all()]
     if positive is not None:
-        asked = [_find_label(positive, labels)]
+        asked = [find_label(positive, labels)]
     others = [str(label) for label in labels[::-1]] if paired else ["the rest"] * len(labels)
     questions = [Question(labels[k], members[k][codes], (others[k], str(labels[k]))) for k in asked]
     return questions, len(labels)
-
-
-def _classes(data: LabelledData) -> tuple[list[Any], np.ndarray]:
-    column = f"{data.file}: the label column, {data.label_name},"
-    advice = "If the labels are in another column, name it with --label."
-    if data.y.dtype.kind == "f" and len(at := np.flatnonzero(data.y != np.rint(data.y))):
-        if len(np.unique(data.y)) > 2:
-            place = f"{data.y[at[0]]} on {data.unit} {data.lines[at[0]]}"
-            raise InputError(f"{column} holds measurements, such as {place}. {advice}")
-        classes, codes = np.unique(data.y, return_inverse=True)
-    else:
-        classes, codes = encode_labels(data.y)
-    if len(classes) == 1:
-        raise InputError(f"{column} has only one class, {classes.tolist()[0]!r}. {advice}")
-    if len(classes) > min(MAX_CLASSES, max(20, len(codes) / 2)):
-        raise InputError(
-            f"{column} has {len(classes):,} different values in {len(codes):,} rows, which is too "
-            f"many for classes. {advice}"
-        )
-    return classes.tolist(), codes
-
-
-def _find_label(typed: str, labels: list[Any]) -> int:
-    for code, label in enumerate(labels):
-        try:
-            if typed.strip() == str(label) or (type(label) is not str and exact(typed) == label):
-                return code
-        except InputError:
-            continue
-    listed = textwrap.shorten(", ".join(map(str, labels)), 200, placeholder=" ...")
-    raise InputError(f"--positive is {typed!r}, but the labels are {listed}.")
 
 
 def _table(data: LabelledData) -> tuple[Table, list[str]]:

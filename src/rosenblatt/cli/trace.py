@@ -10,9 +10,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rosenblatt.cli.options import Labels, with_reading_options
+from rosenblatt.cli.arguments import expanded
+from rosenblatt.cli.options import Labels, with_column_options, with_reading_options
 from rosenblatt.errors import InputError
-from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
 
 Form = StrEnum("Form", ["primal", "batch", "dual", "pocket"])
@@ -43,6 +44,7 @@ def _option(flag: str, metavar: str | None = None, *short: str) -> Any:
 
 
 @with_reading_options
+@with_column_options
 def trace(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled rows; - reads standard input.")],
     label: Labels = None,
@@ -63,13 +65,14 @@ def trace(
     theory: Annotated[bool, _option("--theory/--no-theory")] = True,
     *,
     reading: ReadOptions,
+    columns: ColumnChoices,
 ) -> None:
     """Run the textbook algorithm in exact arithmetic, and show every update."""
     import json
 
     from rosenblatt import plots, textbook
     from rosenblatt.cli.trace_ending import compare_with_theory
-    from rosenblatt.files.reading import read_labelled
+    from rosenblatt.cli.whole_file import read_whole_file
     from rosenblatt.textbook.formats import printable
     from rosenblatt.textbook.inputs import check_size
     from rosenblatt.textbook.orders import NoMistakeError
@@ -77,12 +80,7 @@ def trace(
     if as_json and table not in (None, Style.json):
         raise InputError(f"Choose either --json or --table {table}.")
     _check_outputs(file, output, plot, html)
-    data = read_labelled(file, reading, label)
-    notes = list(data.notes)
-    if not label and data.label_name != "y":
-        notes.append(f"The label is the last column, {data.label_name!r}; --label names another.")
-    for note in notes:
-        print(printable(note), file=sys.stderr)
+    data = read_whole_file(file, label or (), reading, columns)
     check_size(data.X.shape)
     X = data.exact()
     try:
@@ -133,7 +131,7 @@ def trace(
 def _check_outputs(file: str, output: Path | None, plot: Path | None, html: Path | None) -> None:
     paths = [path for path in (output, plot, html) if path]
     for path in paths:
-        check_output(path, [file])
+        check_output(path, expanded([file]))
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--output, --plot and --html each need a file of their own.")
     if output:

@@ -1,6 +1,7 @@
 """What a user can say about a file, in place of what the readers would infer."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rosenblatt.errors import InputError
@@ -46,3 +47,15 @@ class ReadOptions:
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
         words = [self.missing] if isinstance(self.missing, str) else self.missing or ()
         object.__setattr__(self, "missing", tuple(str(word).strip() for word in words))
+
+
+@dataclass(frozen=True)
+class ColumnChoices:
+    """What columns hold, each given by its name or its position from 1. The rest is inferred."""
+
+    numeric: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    text: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    day_first: bool | None = None
+    exact_labels: bool = False

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.engine.labels import encode_labels
 from rosenblatt.engine.rows import as_rows, as_table, check_finite, column_names
 from rosenblatt.errors import InputError
 from rosenblatt.proofs.cells import Cells, read_cells
 from rosenblatt.textbook.decimals import exact, nearest_float
+from rosenblatt.textbook.labels import classes_of
 
 _CHUNK_CELLS = 1 << 15
 _DOUBLE = np.finfo(np.float64)
@@ -64,10 +64,9 @@ def read_labelled_table(X: Any, y: Any) -> tuple[Table, list[Any], np.ndarray]:
     table = X if isinstance(X, Table) else _read_table(X)
     if np.ndim(y) == 2 and np.shape(y)[1] == 1:
         y = np.asarray(y)[:, 0]
-    classes, codes = encode_labels(y)
+    labels, codes = classes_of(y)
     if len(codes) != table.shape[0]:
         raise InputError(f"X has {table.shape[0]:,} rows, but y has {len(codes):,} labels.")
-    labels = classes.tolist() if classes.dtype.kind not in "mM" else list(classes)
     if len(labels) < 2:
         raise InputError(f"There is only one class, {labels[0]!r}, so nothing to separate.")
     return table, labels, codes

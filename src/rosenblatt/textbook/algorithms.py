@@ -64,6 +64,17 @@ def dual(
         yield State(w, b, i, alpha[i])
 
 
+def dual_without_gram(
+    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[State]:
+    """The same run for large data: Σ α[j] y[j] G[j][i] is w·x[i], which is far less work."""
+    alpha = [Fraction(0)] * len(data.y)
+    for state in primal(data, w, b, eta, choose):
+        assert state.row is not None
+        alpha[state.row] += eta
+        yield state._replace(alpha=alpha[state.row])
+
+
 def pocket(
     data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
 ) -> Iterator[State]:

@@ -3,33 +3,16 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.labels import encode_labels
 from rosenblatt.errors import InputError
 from rosenblatt.textbook.decimals import exact, exact_ratio
 from rosenblatt.textbook.exact_array import ExactArray
 
 MAX_VALUES = 2_000_000
 _MAX_BITS = 1_000_000_000  # All of X, written over one denominator.
-
-
-class Labels(NamedTuple):
-    """What −1 and +1 stand for."""
-
-    negative: Any
-    positive: Any
-
-    def texts(self) -> list[str]:
-        """Both as text. Labels that came as floats are whole, so they lose their `.0`."""
-        return [str(int(label) if isinstance(label, float) else label) for label in self]
-
-    def legend(self) -> list[str]:
-        """Both as text, each saying which side it is."""
-        negative, positive = self.texts()
-        return ["−1", "+1"] if self == (-1, 1) else [f"{negative} (−1)", f"{positive} (+1)"]
 
 
 def exact_matrix(X: Any, width: int | None = None) -> ExactArray:
@@ -166,43 +149,3 @@ def target_columns(y: Any, rows: int) -> list[Any]:
     if not columns or len(columns[0]) != rows:
         raise InputError(f"X has {rows} rows, but y has {len(columns[0]) if columns else 0}.")
     return columns
-
-
-def signs_of(y: Any, positive: Any = None, *, others: Any = ()) -> tuple[np.ndarray, Labels]:
-    """Each row's +1 or −1, and the labels they stand for.
-
-    A column with one label borrows the second from `others`, such as a layer's other columns.
-    """
-    classes, codes = encode_labels(y)
-    names = classes.tolist()
-    if len(names) == 1:
-        pair = next((pair for pair in others if len(pair) == 2 and names[0] in pair), None)
-        if pair is None:
-            raise InputError(f"Every label is {names[0]!r}, but a perceptron needs two classes.")
-        codes, names = codes + pair.index(names[0]), list(pair)
-    listing = ", ".join(map(repr, names[:6])) + (", …" if len(names) > 6 else "")
-    if positive is not None:
-        typed = [_means(positive, name) for name in names]
-        if not any(typed):
-            raise InputError(f"No row has the label {positive!r}. The labels are {listing}.")
-        chosen = typed.index(True)
-    elif len(names) == 2:
-        # As text "+" sorts before "-", but nobody means it to be the negative class.
-        chosen = 0 if str(names[0]).startswith("+") and str(names[1]).startswith(("-", "−")) else 1
-    else:
-        raise InputError(
-            f"There are {len(names)} labels ({listing}), but a unit tells two apart. Name the "
-            "positive one (positive=, or --positive) to trace it against the rest."
-        )
-    negative = names[1 - chosen] if len(names) == 2 else f"not {names[chosen]}"
-    return np.where(codes == chosen, 1, -1), Labels(negative, names[chosen])
-
-
-def _means(given: Any, label: Any) -> bool:
-    """Whether `given` is this label, or how a command line would spell it, as `+1` spells 1."""
-    if given == label or str(given) == str(label):
-        return True
-    try:
-        return not isinstance(label, str) and exact(given) == label
-    except InputError:
-        return False

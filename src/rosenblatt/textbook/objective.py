@@ -7,7 +7,8 @@ from rosenblatt.errors import InputError
 from rosenblatt.textbook.dataset import Dataset, Features
 from rosenblatt.textbook.decimals import exact
 from rosenblatt.textbook.exact_array import ExactArray
-from rosenblatt.textbook.inputs import exact_matrix, exact_vector, signs_of, target_columns
+from rosenblatt.textbook.inputs import exact_matrix, exact_vector, target_columns
+from rosenblatt.textbook.labels import signs_of
 
 
 def loss(X: Any, y: Any, w: Any, b: Any = 0, *, positive: Any = None) -> Fraction:

@@ -9,7 +9,8 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.textbook.exact_array import ExactArray
-from rosenblatt.textbook.inputs import MAX_VALUES, Labels, exact_matrix
+from rosenblatt.textbook.inputs import MAX_VALUES, exact_matrix
+from rosenblatt.textbook.labels import Labels
 from rosenblatt.textbook.notation import count, formula
 from rosenblatt.textbook.report import Reportable
 from rosenblatt.textbook.steps import Step, Steps

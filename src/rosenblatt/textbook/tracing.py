@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.labels import encode_labels
 from rosenblatt.errors import InputError
 from rosenblatt.progress import progress_bar
-from rosenblatt.textbook.algorithms import FORMS, State
+from rosenblatt.textbook.algorithms import FORMS, State, dual_without_gram
 from rosenblatt.textbook.dataset import Dataset, Features
 from rosenblatt.textbook.decimals import exact, format_short
 from rosenblatt.textbook.exact_array import ExactArray
@@ -19,10 +18,10 @@ from rosenblatt.textbook.inputs import (
     column_names,
     exact_matrix,
     exact_vector,
-    signs_of,
     target_columns,
     whole_number,
 )
+from rosenblatt.textbook.labels import classes_of, signs_of
 from rosenblatt.textbook.layer import Layer
 from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
 from rosenblatt.textbook.run import Run
@@ -32,6 +31,7 @@ from rosenblatt.textbook.steps import Steps
 MAX_WEIGHTS_KEPT = 20_000_000
 MAX_UNITS = 100
 _STEP_OVERHEAD = 10
+_GRAM_ROWS, _GRAM_VALUES = 500, 20_000  # Past either, an exact Gram matrix is slow to work out.
 
 
 def trace(
@@ -87,11 +87,14 @@ def trace(
     if units > MAX_UNITS:
         raise InputError(f"y has {units:,} columns, but a layer takes at most {MAX_UNITS}.")
     unit_names = column_names(y, unit_names, units, "y") if units > 1 else ["y"]
-    label_sets = [encode_labels(target)[0].tolist() for target in targets]
+    label_sets = [classes_of(target)[0] for target in targets]
     limit = min(max_updates, MAX_WEIGHTS_KEPT // (units * (width + _STEP_OVERHEAD)))
     drawn = any(map(_is_random, (w0, b0))) or (
         form != "batch" and isinstance(order, str) and order in ("random", "shuffled")
     )
+
+    gram_is_slow = rows > _GRAM_ROWS or rows * width > _GRAM_VALUES
+    algorithm = dual_without_gram if form == "dual" and gram_is_slow else FORMS[form]
 
     runs = []
     starts = _starts(w0, b0, units, width, random)
@@ -104,7 +107,7 @@ def trace(
             choose = First()  # It chooses nothing, so the weights are its whole state.
         # All states share this denominator, so that equal weights have equal numerators.
         start = State(ExactArray.of(w, eta.denominator * data.x.denominator), b)
-        updates = FORMS[form](data, start.w, b, eta, choose)
+        updates = algorithm(data, start.w, b, eta, choose)
         states, reason, repeats = _follow(updates, start, data, choose, limit)
         used = tuple(choose.rows) if isinstance(choose, Listed) else str(order)
         steps, kept_seed = Steps(data, states, form), seed if drawn else None

@@ -105,12 +105,28 @@ def read_numbers(
             return None
         flat[hard_at[:hard_count]] = values.to_numpy()
     values = spelling.without_codes(pl.Series(flat, nan_to_null=True))
-    frame = [values.slice(slot * count, rows).alias(str(at)) for slot, at in enumerate(order)]
+    frame = _cut_into_columns(values, [*map(str, order)], count).head(rows)
     if others:
         words = words[:word_bytes]
         table = read_columns(words, [*map(str, others)], dialect)
-        frame.extend(table if _is_tidy(words, dialect) else tidied(table, dialect))
-    return pl.DataFrame(frame), records[:rows]
+        frame = frame.hstack(table if _is_tidy(words, dialect) else tidied(table, dialect))
+    return frame, records[:rows]
+
+
+def _cut_into_columns(values: pl.Series, names: list[str], height: int) -> pl.DataFrame:
+    if 0 < height < 200 < len(names):  # Copying a short column costs less than a call from Python.
+        rows = values.reshape((len(names), height)).arr.to_struct([*map(str, range(height))])
+        return rows.struct.unnest().transpose(column_names=names)
+    return pl.DataFrame([values.slice(at * height, height).alias(n) for at, n in enumerate(names)])
+
+
+def have_clean_edges(text: bytes, breaks: np.ndarray, dialect: Dialect) -> bool:
+    """Whether no cell needs tidying, given the positions at which cells end."""
+    codes, quote = np.frombuffer(text, np.int8), ord('"')
+    first, last = np.append(0, breaks[:-1] + 1), breaks - 1
+    first, last = first[first <= last], last[first <= last]
+    inset = (codes[first] == quote) & dialect.quoted
+    return bool((codes[first + inset] > quote).all() and (codes[last - inset] >= quote).all())
 
 
 def _is_tidy(text: np.ndarray, dialect: Dialect) -> bool:

@@ -92,6 +92,5 @@ class Census:
                     f"{tally.first_place}, column {shown(name)}: {word} isn't a "
                     f"{finite}number, but {tally.number_cells:,} other cells "
                     f"in the column are. Correct it, or add --missing {word} if it means that "
-                    "there is no value. To train on the column as categories, name it in "
-                    "--categorical."
+                    "there is no value. To read the column as categories, name it in --categorical."
                 )

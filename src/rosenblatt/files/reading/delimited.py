@@ -1,5 +1,6 @@
 """Delimited text, parsed by Polars a block at a time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +12,13 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import SEPARATORS, ReadOptions
 from rosenblatt.files.reading import limits, quoting
 from rosenblatt.files.reading.batches import TableBatch, shown
-from rosenblatt.files.reading.cells import Dialect, read_columns, read_numbers, tidied
+from rosenblatt.files.reading.cells import (
+    Dialect,
+    have_clean_edges,
+    read_columns,
+    read_numbers,
+    tidied,
+)
 from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
@@ -19,7 +26,17 @@ from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, spl
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
 from rosenblatt.files.reading.tables import Job, NoRows, Table, check_width
 
+_OPENING_QUOTE = re.compile(rb'(^|\t) *"', re.MULTILINE)
 _NOTHING = Block(b"", 0)
+
+
+class _Shape(NamedTuple):
+    """Where each record starts and ends, how many cells it has, and where each cell ends."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    cells: np.ndarray
+    breaks: np.ndarray
 
 
 class _Records(NamedTuple):
@@ -28,6 +45,7 @@ class _Records(NamedTuple):
     text: bytes
     lines: np.ndarray
     quotes: np.ndarray | None = None
+    shape: _Shape | None = None  # Kept once it has been measured.
 
 
 class DelimitedTable(Table):
@@ -54,7 +72,7 @@ class DelimitedTable(Table):
     def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
         rest = _NOTHING
         # Polars pays for each column of each block, so wide tables take larger blocks.
-        size = limits.BLOCK_BYTES * min(1 + self.width // 2000, 2)
+        size = limits.BLOCK_BYTES * (1 + (self.width >= 2000) + 2 * (self.width >= 20_000))
         # Starting the compiled parser takes longer than reading a small file without it.
         if self.file.is_small or self.separator in ("+", "-", ".", self.spelling.decimal):
             numeric = set()
@@ -68,11 +86,10 @@ class DelimitedTable(Table):
     def _records(self, block: Block, final: bool) -> tuple[_Records, Block]:
         """The block's whole records, and the start of one that the next block completes."""
         text = quoting.single_spaced(block.text) if self.separator == " " else block.text
-        lines = np.arange(count(text, NEWLINE)) + block.first_line
         if self.quotes is False or b'"' not in text:
-            return _Records(text, lines), _NOTHING
+            return _Records(text, np.arange(count(text, NEWLINE)) + block.first_line), _NOTHING
         if self.separator == "\t" and self.quotes is None:
-            whole_lines = self._unquoted_lines(_Records(text, lines), final)
+            whole_lines = self._unquoted_lines(text, block.first_line, final)
             if whole_lines is not None:
                 return whole_lines
         text, quotes = quoting.standardise(text, self.separator.encode(), final)
@@ -83,36 +100,37 @@ class DelimitedTable(Table):
         whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
         return whole, Block(text[cut:], starts[-1])
 
-    def _unquoted_lines(self, lines: _Records, final: bool) -> tuple[_Records, Block] | None:
+    def _unquoted_lines(self, text: bytes, line: int, final: bool) -> tuple[_Records, Block] | None:
         """Take each line as a record, if each one with a quote is a full row as it stands.
 
         Tab-separated text often has bare quotes, and pairing those would swallow rows.
         """
-        starts, ends, cells = self._measure(lines)
-        fits = self._fits(lines.text, ends, cells)
-        with_quotes = np.searchsorted(ends, quoting.positions(lines.text, quoting.QUOTE))
+        starts, ends, cells, _ = shape = self._measure(text, None)
+        lines, fits = np.arange(len(ends)) + line, self._fits(text, ends, cells)
+        if fits.all() and not _OPENING_QUOTE.search(text, starts[-1]):
+            return _Records(text, lines, shape=shape), _NOTHING
+        with_quotes = np.searchsorted(ends, quoting.positions(text, quoting.QUOTE))
         last = with_quotes[-1]
         if not fits[with_quotes].all():
             return None
         if final or fits[last + 1 :].any() or np.count_nonzero(with_quotes == last) % 2 == 0:
-            return lines, _NOTHING
+            return _Records(text, lines, shape=shape), _NOTHING
         # The last quote may yet open a cell that the next block closes.
-        whole = _Records(lines.text[: starts[last]], lines.lines[:last])
-        return whole, Block(lines.text[starts[last] :], lines.lines[last])
+        return _Records(text[: starts[last]], lines[:last]), Block(
+            text[starts[last] :], lines[last]
+        )
 
     def _fits(self, text: bytes, ends: np.ndarray, cells: np.ndarray) -> np.ndarray:
         trailing = np.frombuffer(text, np.uint8)[ends - 1] == ord(self.separator)
         return (cells == self.width) | ((cells == self.width + 1) & trailing)
 
-    def _measure(self, records: _Records) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where each record starts and ends, and how many cells it has."""
-        ends = quoting.positions(records.text, NEWLINE)
-        marks = quoting.positions(records.text, ord(self.separator))
-        if records.quotes is not None:
-            ends = ends[quoting.outside(ends, records.quotes)]
-            marks = marks[quoting.outside(marks, records.quotes)]
-        cells = np.diff(np.searchsorted(marks, ends), prepend=0) + 1
-        return np.append(0, ends[:-1] + 1), ends, cells
+    def _measure(self, text: bytes, quotes: np.ndarray | None) -> _Shape:
+        breaks = quoting.positions(text, NEWLINE, ord(self.separator))
+        if quotes is not None:
+            breaks = breaks[quoting.outside(breaks, quotes)]
+        ending = np.flatnonzero(np.frombuffer(text, np.uint8)[breaks] == NEWLINE)
+        ends = breaks[ending]
+        return _Shape(np.append(0, ends[:-1] + 1), ends, np.diff(ending, prepend=-1), breaks)
 
     def _parse(
         self, records: _Records, progress: float, columns: Sequence[int], numeric: set[int]
@@ -122,7 +140,7 @@ class DelimitedTable(Table):
         dialect = Dialect(self.separator, quoted, strip_quotes=bare)
 
         def compiled(records: _Records) -> TableBatch | None:
-            text, lines, _ = records
+            text, lines = records.text, records.lines
             read = read_numbers(
                 text, len(lines), self.width, columns, numeric, dialect, self.spelling
             )
@@ -138,7 +156,9 @@ class DelimitedTable(Table):
         if numeric and len(rows.lines) < len(records.lines) and (batch := compiled(rows)):
             return batch
         names = [str(position) for position in range(self.width)]
-        frame = tidied(read_columns(rows.text, names, dialect, sorted(columns)), dialect)
+        frame = read_columns(rows.text, names, dialect, sorted(columns))
+        if not (rows.shape and have_clean_edges(rows.text, rows.shape.breaks, dialect)):
+            frame = tidied(frame, dialect)
         batch = TableBatch(file=self.name, lines=rows.lines, frame=frame, progress=progress)
         return self._without_repeated_header(batch)
 
@@ -146,7 +166,9 @@ class DelimitedTable(Table):
         """Drop blank lines and comments, and refuse a row of the wrong width."""
         if not records.text:
             return records
-        starts, ends, cells = self._measure(records)
+        starts, ends, cells, _ = shape = records.shape or self._measure(
+            records.text, records.quotes
+        )
         codes = np.frombuffer(records.text, np.uint8)
         fits = self._fits(records.text, ends, cells)
         blanks = [ord(self.separator), *b' \t"\n']
@@ -158,7 +180,7 @@ class DelimitedTable(Table):
             record = records.text[starts[at] : ends[at]].decode()
             keep[at] = self._is_row(record, records.lines[at], records.quotes is not None)
         if keep.all():
-            return records
+            return records._replace(shape=shape)
         text = codes[np.repeat(keep, ends - starts + 1)].tobytes()
         return _Records(text, records.lines[keep], records.quotes)
 

@@ -22,6 +22,7 @@ _SPACED = r"^[+-]?[1-9][0-9]{0,2}([ '’][0-9]{3})+([.,][0-9]*)?$"
 _COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 _POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?$"
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # A thousand and more, or three decimals?
+_RATIO = r"^([+-]?(?:0|[1-9][0-9]{0,14}))/([1-9][0-9]{0,14})$"
 _FRACTION = re.compile(
     r"[-+−($€£¥ ]*+([0-9][0-9.,' ]{0,40})?([.,])[0-9]+(?:[eE][+-]?[0-9]+)?[-)%€ ]*"
 )
@@ -34,6 +35,7 @@ class Spelling:
 
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    fractions: bool = False  # Whether "1/3" is a number.
 
     def read(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Trimmed cells as plain decimals, null if missing, and their values, null if words."""
@@ -44,7 +46,7 @@ class Spelling:
         rows = (unusual & cells.is_not_null()).arg_true()
         if not rows.is_empty():
             cells = cells.clone().scatter(rows, self._plain(cells.gather(rows)))
-            values = cells.cast(pl.Float64, strict=False)
+            values = as_doubles(cells) if self.fractions else cells.cast(pl.Float64, strict=False)
         kept = self.without_codes(values)
         if kept.null_count() > values.null_count():
             cells = blanked(cells, kept.is_null() & values.is_not_null())
@@ -108,6 +110,15 @@ class Spelling:
             elif text is not None:
                 words.add(cell)
         return numbers, words
+
+
+def as_doubles(cells: pl.Series) -> pl.Series:
+    """The doubles nearest to plain decimals, and to fractions such as -2/3. Else null."""
+    values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() == cells.null_count():
+        return values
+    parts = cells.str.extract_groups(_RATIO).struct.unnest().cast(pl.Float64).to_numpy()
+    return values.fill_null(pl.Series(parts[:, 0] / parts[:, 1], nan_to_null=True))
 
 
 def blanked(cells: pl.Series, where: pl.Series) -> pl.Series:

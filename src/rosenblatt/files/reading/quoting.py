@@ -4,6 +4,8 @@ A quote encloses a cell only if it opens the cell and its partner closes it. Any
 """
 
 import re
+from functools import reduce
+from operator import ior
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +24,14 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def positions(text: bytes, byte: int) -> np.ndarray:
-    return np.flatnonzero(np.frombuffer(text, np.uint8) == byte)
+def positions(text: bytes, *wanted: int) -> np.ndarray:
+    """Where the text has any of the bytes `wanted`."""
+    codes, step = np.frombuffer(text, np.uint8), 1 << 19  # Pieces that stay in the cache.
+    found = [np.empty(0, np.intp)]
+    for at in range(0, len(codes), step):
+        piece = codes[at : at + step]
+        found.append(np.flatnonzero(reduce(ior, (piece == byte for byte in wanted))) + at)
+    return np.concatenate(found)
 
 
 def outside(marks: np.ndarray, quotes: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.files.reading import sniffing
-from rosenblatt.files.reading.batches import run_ahead, shown
+from rosenblatt.files.reading import sniffing, totals
+from rosenblatt.files.reading.batches import TableBatch, run_ahead, shown
 from rosenblatt.files.reading.census import Census
 from rosenblatt.files.reading.delimited import DelimitedTable
 from rosenblatt.files.reading.frames import memory_table, parquet_table
@@ -37,7 +37,8 @@ class Source:
 
     `like` is the layout of the training data, when this is data to test or predict on; then only
     the features in `columns` are needed, and the label only if `need_label`. Otherwise `as_text`,
-    `as_number` and `ignore` override what is inferred. With `as_typed`, numbers stay decimal text.
+    `as_number` and `ignore` override what is inferred. With `as_typed`, numbers stay text, and
+    may be fractions.
     """
 
     def __init__(
@@ -115,10 +116,13 @@ class Source:
         """One pass over all the rows: SparseBatch for LIBSVM, and otherwise TableBatch."""
         doubtful = self._unsettled - set(self.layout.numeric)
         census = Census(name for name in self.layout.features if name in doubtful)
-        empty = True
+        empty, previous = True, None
         for batch in self._run(self._jobs(self._request)):
             if isinstance(self._first, Table):
                 census.add(batch, self._first.spelling)
+                if previous and previous.file != batch.file:
+                    self._refuse_totals(previous)
+                previous = replace(batch, frame=batch.frame.clone())
             elif self._like is None and batch.indices.size and batch.indices.min() == 0:
                 self.layout = replace(self.layout, first_index=0)
             empty = False
@@ -126,10 +130,16 @@ class Source:
         if empty:
             header = " below its header" if getattr(self._first, "header", None) else ""
             raise NoRows(f"{self.name} has no rows{header}.")
+        if previous:
+            self._refuse_totals(previous)
         census.refuse_strays()
         self._unsettled = set()
         if self._like is None and self._files:
             self.layout = replace(self.layout, encoding=self._files[0].encoding or "")
+
+    def _refuse_totals(self, last: TableBatch) -> None:
+        if totals.is_called_a_total(last):  # This is rare, so adding up may take another pass.
+            totals.refuse_totals(last, self._run(self._jobs(self._request)))
 
     def _run(self, jobs: Iterator[Callable[[], Any]]) -> Generator[Any, None, None]:
         with closing(run_ahead(jobs)) as results:
@@ -173,7 +183,9 @@ class Source:
             kind = sniffing.text_format(sample, file.name, "libsvm" if sparse else "csv")
         if kind == "libsvm":
             return LibsvmFile(file, options.skip_rows or 0)
-        return DelimitedTable(file, sample, options, like)
+        table = DelimitedTable(file, sample, options, like)
+        table.spelling = replace(table.spelling, fractions=self._as_typed)
+        return table
 
     def _check_kind(self, part: Table | LibsvmFile) -> None:
         if isinstance(part, LibsvmFile) != self.layout.sparse:

@@ -1,6 +1,5 @@
 """What every kind of table offers, and the step from its raw cells to a batch."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -16,8 +15,6 @@ from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, i
 from rosenblatt.files.reading.streams import File
 
 Job = Callable[[], TableBatch]
-
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|总计):?")
 
 
 class Table:
@@ -112,8 +109,7 @@ class Request:
             batch.labels = batch.frame[str(self.positions[self.label])].alias(self.label)
         frame = batch.frame[[str(self.positions[name]) for name in self.features]]
         frame.columns = list(self.features)
-        kinds = zip(self.features, frame.dtypes, strict=True)
-        if names := [name for name, kind in kinds if name in self.units and kind == pl.String]:
+        if names := [n for n in frame.select(pl.col(pl.String)).columns if n in self.units]:
             columns = {column.name: column for column in frame}
             # One long column costs far fewer calls than many short ones.
             cells = pl.concat([self._without_unit(columns[n], n) for n in names], rechunk=True)
@@ -126,24 +122,11 @@ class Request:
                 columns[name] = numbers.slice(at * len(batch), len(batch))
             frame = pl.DataFrame(columns)
         batch.frame = frame
-        if batch.progress == 1 and len(batch) > 2:
-            _refuse_totals(batch)
         return batch
 
     def _without_unit(self, cells: pl.Series, name: str) -> pl.Series:
         unit = self.units[name]
         return cells.str.strip_suffix(unit).str.strip_chars() if unit else cells
-
-
-def _refuse_totals(batch: TableBatch) -> None:
-    """Refuse a last row that is called a total, and is the sum of those above it."""
-    cells = [*batch.frame.row(-1), None if batch.labels is None else batch.labels[-1]]
-    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in cells):
-        return
-    for column in batch.frame:
-        values = column.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
-        if np.count_nonzero(values) > 2 and np.isclose(values[:-1].sum(), values[-1], 1e-4, 0):
-            raise InputError(f"{batch.place(-1)} holds totals, not an example. Remove it.")
 
 
 def _not_numbers(

@@ -1,8 +1,7 @@
 """A whole labelled file in the user's own units, for tracing and proving."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,10 +9,12 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.files.features.columns import Role
+from rosenblatt.files.features.labels import MAX_CLASSES, Classes, LabelTally
+from rosenblatt.files.matrices import libsvm_matrix, refuse_missing, table_matrix
+from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch
-from rosenblatt.files.reading.matrices import libsvm_matrix, refuse_missing, table_matrix
 from rosenblatt.files.reading.numbers import Spelling, blanked
 from rosenblatt.files.reading.source import Column, open_data
 
@@ -56,11 +57,8 @@ class LabelledData(Batch):
         for row, (start, end) in zip(exact, spans.tolist(), strict=True):
             for _, column, text in self.long_numbers[start:end].rows():
                 if column in places:
-                    row[places[column]] = Fraction(Decimal(text))
+                    row[places[column]] = Fraction(text)
         return exact
-
-    def exact_row(self, row: int) -> list[Fraction]:
-        return [Fraction(value) for value in self.exact_rows([row])[0]]
 
     def exact(self) -> Any:
         """X if each double, printed, is the number typed, and otherwise all of `exact_rows`."""
@@ -71,11 +69,21 @@ def read_labelled(
     path: Any,
     options: ReadOptions | None = None,
     label: Column | Sequence[Column] | None = None,
+    columns: ColumnChoices | None = None,
 ) -> LabelledData:
     """Read all of one file. No number, category or label may be missing."""
     labels: list[Any] = [label] if label is None or isinstance(label, str | int) else [*label]
     labels = labels or [None]
-    with open_data(path, options, labels[0], as_text=labels[1:], as_typed=True) as source:
+    columns = columns or ColumnChoices()
+    with open_data(
+        path,
+        options,
+        labels[0],
+        as_text=[*labels[1:], *columns.categorical, *columns.text],
+        as_number=columns.numeric,
+        ignore=columns.ignore,
+        as_typed=True,
+    ) as source:
         if len(source.paths) > 1:
             raise InputError(f"Expected one file, but got {source.name}.")
         batches = source.scan(list)
@@ -89,8 +97,16 @@ def read_labelled(
         others = [source.column(column) for column in labels[1:]]
         if len({source.layout.label, *others}) < len(labels):
             raise InputError("The same column is named as a label twice.")
+        if not set(others) <= set(frame.columns):
+            raise InputError("The same column is named in --label and in --ignore.")
         targets += [frame.drop_in_place(name) for name in others]
-        matrix = table_matrix(frame, source.layout, rows)
+        named: dict[Role, Sequence[str]] = {
+            "number": columns.numeric,
+            "category": columns.categorical,
+            "text": columns.text,
+        }
+        forced = {source.column(column): role for role in named for column in named[role]}
+        matrix = table_matrix(frame, source.layout, rows, forced, columns.day_first)
     if not matrix.names:
         raise InputError(f"{source.name} has labels, but no features.")
     label_names = [target.name for target in targets]
@@ -99,7 +115,7 @@ def read_labelled(
     return LabelledData(
         **vars(rows),
         X=matrix.X,
-        y=_labels(targets, rows),
+        y=_labels(targets, rows, source.layout.missing, columns.exact_labels),
         feature_names=matrix.names,
         label_names=label_names,
         notes=source.notes + matrix.notes,
@@ -108,14 +124,18 @@ def read_labelled(
     )
 
 
-def _labels(targets: list[pl.Series], rows: Batch) -> np.ndarray:
+def _labels(
+    targets: list[pl.Series], rows: Batch, missing: Sequence[str], exact: bool
+) -> np.ndarray:
     columns = []
-    for target in targets:
+    targets = [blanked(target, target.is_in(list(missing))) for target in targets]
+    for at, target in enumerate(targets):
         refuse_missing(target, rows, "label")
         plain, values = Spelling(".").read(target)
         words = values.null_count() > plain.null_count() or values.null_count() == len(values)
         if words or target.str.contains(",", literal=True).any():
-            columns.append(target)
+            targets[at] = _one_spelling_a_class(target, rows, exact)
+            columns.append(targets[at])
         else:
             refuse_missing(blanked(values, values.is_infinite()), rows, "label")
             whole = plain.str.replace(r"\.0*$", "").cast(pl.Int64, strict=False)
@@ -129,3 +149,16 @@ def _labels(targets: list[pl.Series], rows: Batch) -> np.ndarray:
     else:
         arrays = [column.to_numpy(writable=True) for column in columns]
     return np.column_stack(arrays) if len(arrays) > 1 else arrays[0]
+
+
+def _one_spelling_a_class(labels: pl.Series, rows: Batch, exact: bool) -> pl.Series:
+    """Join "Yes" and "yes", as training does."""
+    if labels.n_unique() > MAX_CLASSES:
+        return labels
+    (tally := LabelTally()).add(replace(rows, labels=labels))
+    classes, first = Classes.found_in(tally, libsvm=False, exact=exact), dict[int, str]()
+    found = {spelling: classes.find(spelling) for spelling in tally.codes}
+    same = {text: first.setdefault(code, text) for text, code in found.items() if code >= 0}
+    labels = labels.replace_strict(same, default=None, return_dtype=pl.String)
+    refuse_missing(labels, rows, "label")
+    return labels
