@@ -21,8 +21,10 @@ EPOCHS, PARTITIONS = 10, 16
 SPEED = {
     "speed: dense 4,000,000 × 100, 2 classes": (4_000_000, 100, 2, False),
     "speed: dense 1,600,000 × 100, 10 classes": (1_600_000, 100, 10, False),
-    "speed: sparse 3,200,000 × 65,536, 2 classes": (3_200_000, 1 << 16, 2, True),
+    "speed: sparse 1,600,000 × 65,536, 2 classes": (1_600_000, 1 << 16, 2, True),
+    "speed: large 1,280,000 × 500, 40 classes": (1_280_000, 500, 40, False),
 }
+MOST_PEER_CLASSES = 10  # Beyond this the peer takes many minutes.
 
 
 @contextmanager
@@ -83,11 +85,12 @@ def speed(title, shape):
             X, y = on_workers(client, *shape)
             ours(X, y, 1)
             times |= race({workers: lambda X=X, y=y: ours(X, y)}, seconds=6)
-            if workers == 2:
+            if workers == 2 and shape[2] <= MOST_PEER_CLASSES:
                 client.run(exec, "import dask_ml.wrappers")
                 times |= race({"peer": lambda X=X, y=y: incremental(X, y, shape[2])})
-    ratios = [f"{times[other] / times[2]:.2f}×" for other in (1, "peer")]
-    row(title.removeprefix("speed: "), *map(duration, times.values()), *ratios)
+    cells = [duration(times[name]) if name in times else "not run" for name in (1, 2, "peer")]
+    cells += [f"{times[name] / times[2]:.2f}×" if name in times else "" for name in (1, "peer")]
+    row(title.removeprefix("speed: "), *cells)
 
 
 def accuracy():

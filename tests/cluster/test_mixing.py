@@ -60,13 +60,13 @@ def plain_mixing(parts, epochs, shrink):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_it_is_iterative_parameter_mixing(average, alpha, form):
     X, y = noisy(330, 2)
-    sizes = [20, 40, 30] * 3 + [60]  # More than one task can combine.
+    sizes = [10, 20, 15] * 6 + [60]  # More than one task can combine.
     edges = np.cumsum(sizes)[:-1]
     parts = list(zip(np.split(X, edges), np.split(y, edges), strict=True))
     wanted = plain_mixing(parts, 4, 1 - alpha)[average]
     penalty = {"penalty": "l2", "alpha": alpha} if alpha else {}
     model = Perceptron(average=average, max_iter=4, tol=None, shuffle=False, **penalty)
-    fit(model, cut(form(X), sizes), y, branches=10)
+    fit(model, cut(form(X), sizes), y, branches=19)
     np.testing.assert_allclose(np.append(model.coef_, model.intercept_), wanted, rtol=1e-9)
     assert (model.n_iter_, model.t_) == (4, 4 * 330 + 1)
 

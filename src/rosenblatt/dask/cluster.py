@@ -20,7 +20,7 @@ from rosenblatt.errors import InputError, RosenblattError
 Remote: TypeAlias = Any
 """A value on the workers: a future, or a task of the graph being built."""
 
-FAN_IN = 8
+FAN_IN = 16
 _CONNECT_SECONDS = 10
 _LOST = (asyncio.CancelledError, concurrent.futures.CancelledError, CommClosedError)
 
@@ -130,7 +130,8 @@ class Cluster:
             raise ClusterError(f"A task on {place} {_KILLS}") from error
         except _LOST as error:
             raise ClusterError(
-                f"Lost {place}, or data that it can't compute again. {error}".strip()
+                f"Lost {place}, or data that it can't compute again "
+                f"({getattr(error, 'reason', None) or type(error).__name__})."
             ) from error
         except Exception as error:
             if self.client.status != "running":
@@ -158,9 +159,8 @@ _KILLS = "killed each worker that ran it. They may be short of memory: use small
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
     """The cluster whose scheduler is at `address`."""
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)  # It would log a traceback for each failure explained here.
+    level = logging.root.manager.disable
+    logging.disable()  # Dask would log a traceback for each failure that is explained here.
     try:
         try:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -176,4 +176,4 @@ def connected(address: str) -> Iterator[Cluster]:
             with cluster.explaining_failures():
                 yield cluster
     finally:
-        log.setLevel(level)
+        logging.disable(level)

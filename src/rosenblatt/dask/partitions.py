@@ -6,6 +6,7 @@ from typing import Any
 
 import dask
 import numpy as np
+from dask.array import Array
 from dask.highlevelgraph import HighLevelGraph
 
 from rosenblatt.dask.cluster import Cluster, Remote
@@ -22,14 +23,9 @@ def aligned(cluster: Cluster, X: Any, **others: Any) -> list[list[Remote]]:
     lazy = {"X": in_whole_rows(X)}
     lazy |= {k: in_whole_rows(v, k) for k, v in others.items() if dask.is_dask_collection(v)}
     parts = _computed(cluster, lazy)
-    try:
-        calls = [(part,) for part in chain(*parts.values())]
-        counts = iter(cluster.total(_listed, row_counts, calls))
-    except Exception:
-        for name, blocks in parts.items():
-            cluster.check(blocks, _namer(name))
-        raise
-    edges = {k: np.cumsum([0, *(next(counts) for _ in blocks)]) for k, blocks in parts.items()}
+    for name, blocks in parts.items():
+        cluster.check(blocks, _namer(name))
+    edges = {k: np.cumsum([0, *_lengths(cluster, lazy[k], parts[k])]) for k in parts}
 
     columns, wanted = [parts["X"]], edges["X"]
     for name, values in others.items():
@@ -64,6 +60,12 @@ def _computed(cluster: Cluster, collections: dict[str, Any]) -> dict[str, list[R
     graph = HighLevelGraph.merge(*(parts[0].__dask_graph__() for parts in lists.values()))
     started = iter(cluster.start_keys(graph, [part.key for part in chain(*lists.values())]))
     return {name: [next(started) for _ in parts] for name, parts in lists.items()}
+
+
+def _lengths(cluster: Cluster, collection: Any, parts: list[Remote]) -> list[int]:
+    if isinstance(collection, Array) and not np.isnan(collection.shape[0]):
+        return list(collection.chunks[0])
+    return cluster.total(_listed, row_counts, [(part,) for part in parts])
 
 
 def _recut(
