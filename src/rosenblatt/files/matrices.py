@@ -8,10 +8,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.columns import _ID_NAME as ID_NAME
-from rosenblatt.files.features.columns import _UNSPACED as UNSPACED
-from rosenblatt.files.features.columns import Role
-from rosenblatt.files.features.columns import _guess_role as guess_role
+from rosenblatt.files.features.columns import ID_NAME, UNSPACED, Role, guess_role
 from rosenblatt.files.features.dates import parse_days, settle_order, without_markers
 from rosenblatt.files.features.spelling import meaning
 from rosenblatt.files.reading import limits
