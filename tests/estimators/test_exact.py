@@ -143,7 +143,8 @@ def test_another_cpu_gives_the_same_model():
     program = (
         "from plain_loop import one_decimal_data; from rosenblatt import Perceptron\n"
         "for classes, dtype in [(2, 'f4'), (7, 'f8')]:\n"
-        "    model = Perceptron(max_iter=5, tol=None).fit(*one_decimal_data(0, 999, 21, classes, dtype))\n"
+        "    X, y = one_decimal_data(0, 999, 21, classes, dtype)\n"
+        "    model = Perceptron(max_iter=5, tol=None).fit(X, y)\n"
         "    print(model.coef_.tobytes().hex(), model.intercept_.tobytes().hex())"
     )
     tests = os.path.dirname(os.path.dirname(__file__))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learner import Learner, Passes
 from rosenblatt.engine.packing import ROW_OVERHEAD
 from rosenblatt.engine.rows import Rows, is_sparse
 from rosenblatt.engine.settings import Schedule
@@ -29,7 +29,7 @@ def fit_rows(
     With `validation` rows, progress is judged by the model's error on those.
     """
     visited = np.arange(rows.shape[0]) if order is None else order.astype(np.int64)
-    run = learner.passes(rows, targets, row_weights, visited, schedule.shuffle_seed)
+    passes = Passes(learner, rows, targets, row_weights, visited, schedule.shuffle_seed)
 
     def epoch_work() -> float:
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.
@@ -43,7 +43,7 @@ def fit_rows(
     stopper = Stopper(schedule, epoch_work, runs_every_epoch(learner, schedule))
     while True:
         epochs = stopper.epochs_to_come() if validation is None else 1
-        for mistakes in run(epochs, show if report else None):
+        for mistakes in passes.run(epochs, show if report else None):
             clean = mistakes == 0 and still_fits(
                 learner, lambda probe: probe.learn(rows, targets, row_weights, visited)
             )

@@ -1,5 +1,6 @@
 """Allocating a model's arrays, or refusing one that the machine can't hold."""
 
+import itertools
 import math
 import os
 from contextlib import suppress
@@ -12,6 +13,7 @@ from rosenblatt.errors import RosenblattError
 
 _CACHE_LINE = 64
 _HUGE_PAGE = 1 << 21
+_STAGGERS = itertools.cycle(range(0, 1 << 16, 261 * _CACHE_LINE))
 
 
 class ModelTooLargeError(RosenblattError, MemoryError):
@@ -44,6 +46,8 @@ def aligned_zeros(shape: tuple[int, int], dtype: np.dtype, feature_major: bool) 
     """Zeros that start on a cache line, so that a vector never straddles two."""
     size = shape[0] * shape[1] * dtype.itemsize
     boundary = _CACHE_LINE if size < _HUGE_PAGE else _HUGE_PAGE
-    memory = np.zeros(size + boundary, np.uint8)
-    offset = -memory.__array_interface__["data"][0] % boundary
+    # Arrays that start alike compete for the same cache sets, so large ones are staggered.
+    stagger = next(_STAGGERS) if boundary == _HUGE_PAGE else 0
+    memory = np.zeros(size + boundary + stagger, np.uint8)
+    offset = -memory.__array_interface__["data"][0] % boundary + stagger
     return np.ndarray(shape, dtype, memory, offset, order="F" if feature_major else "C")

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.packing import explain_overflow, new_scratch, row_cost
+from rosenblatt.engine.packing import SLICE_WORK, explain_overflow, new_scratch, row_cost
 from rosenblatt.engine.rows import FLOATS, as_table, float_type, in_row_order, is_sparse
 from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
+from rosenblatt.kernels.columns import Table, score_columns
 from rosenblatt.kernels.compiling import shortcut
 from rosenblatt.kernels.rows import Dense, Sparse
 from rosenblatt.kernels.scoring import NOBODY, Scratch, Weights, score_rows
@@ -18,8 +19,8 @@ NO_SCORES = {dtype: np.empty((0, 1), dtype) for dtype in FLOATS}
 
 _FEW = np.arange(1024)
 _score_dense = shortcut(score_rows)
-_THREAD_WORK = 1 << 22
-_SLICE_WORK = 1 << 26
+_NARROW = 16
+_THREAD_WORK = 1 << 21
 _CONVERTED_CELLS = 1 << 16
 
 
@@ -29,7 +30,7 @@ class LinearModel:
     def __init__(self, coef: Any, intercept: np.ndarray, layer: bool = False) -> None:
         if coef.ndim != 2 or intercept.shape != coef.shape[:1] or 0 in coef.shape:
             raise InputError(
-                f"Weights of shape {coef.shape} don't go with intercepts of shape {intercept.shape}."
+                f"Weights of shape {coef.shape} don't fit intercepts of shape {intercept.shape}."
             )
         self.coef, self.intercept, self.layer = coef, intercept, layer
 
@@ -104,7 +105,16 @@ def _score_in_slices(
             if (bad := score_rows(*arguments, scores[start:stop], codes[start:stop])) != NOBODY:
                 explain_overflow(table, start + bad)
 
-    share_out(score_range, count, count * row_cost(ready, units) // _THREAD_WORK, threads)
+    def score_range_by_columns(first: int, last: int) -> None:
+        outputs = np.empty(1024), scores[first:last], codes[first:last]
+        if (bad := score_columns(Table(ready), first, Weights(w, bias), *outputs)) != NOBODY:
+            explain_overflow(table, first + bad)
+
+    is_plain = type(ready) is np.ndarray and ready.dtype == dtype and ready.flags.aligned
+    if is_plain and units == 1 and (ready.shape[1] <= _NARROW or ready.flags.f_contiguous):
+        share_out(score_range_by_columns, count, ready.size * 3 // _THREAD_WORK, threads)
+    else:
+        share_out(score_range, count, count * row_cost(ready, units) // _THREAD_WORK, threads)
 
 
 def is_few_plain_rows(table: Any, w: Any) -> bool:
@@ -121,14 +131,14 @@ def is_few_plain_rows(table: Any, w: Any) -> bool:
 
 def _slice_length(table: Any, units: int, dtype: np.dtype) -> int:
     if type(table) is not np.ndarray or (table.dtype == dtype and table.flags.c_contiguous):
-        return max(4, min(1 << 16, _SLICE_WORK // row_cost(table, units)))
+        return max(4, min(1 << 16, SLICE_WORK // row_cost(table, units)))
     return max(16, _CONVERTED_CELLS // table.shape[1])
 
 
 def _match_forms(table: Any, w: Any, dtype: np.dtype) -> tuple[Any, np.ndarray]:
     """Give the weights a type and order that the kernels can use with these rows."""
     if type(table) is np.ndarray:
-        return table, np.require(w.toarray() if is_sparse(w) else w, dtype, "CA")
+        return table, np.require(w.toarray() if is_sparse(w) else w, dtype, ["C", "A"])
     table = table if table.dtype == dtype else table.astype(dtype)
     is_usable = not is_sparse(w) and w.dtype == dtype and w.flags.forc and w.flags.aligned
     if table.nnz < w.shape[1]:  # Converting the whole model would cost more than the rows do.
@@ -137,4 +147,4 @@ def _match_forms(table: Any, w: Any, dtype: np.dtype) -> tuple[Any, np.ndarray]:
         used, indices = np.unique(table.indices[: table.nnz], return_inverse=True)
         parts = table.data[: table.nnz], indices.astype(table.indptr.dtype), table.indptr
         table, w = type(table)(parts, (table.shape[0], max(1, len(used)))), w[:, used]
-    return table, np.require(w.toarray() if is_sparse(w) else w, dtype, "FA")
+    return table, np.require(w.toarray() if is_sparse(w) else w, dtype, ["F", "A"])

@@ -14,6 +14,9 @@ from rosenblatt.kernels.simd import BLOCK, PADDING
 ROW_OVERHEAD = 50
 """What visiting a row costs, in multiplications."""
 
+SLICE_WORK = 1 << 26
+"""A kernel can't be interrupted, so each call gets about this many multiplications."""
+
 _NO_COLUMNS = np.empty(0, np.int64)
 
 

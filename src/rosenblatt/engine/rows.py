@@ -80,14 +80,14 @@ def _place(row: int, column: int, names: Any) -> str:
 
 
 def _as_array(X: Any) -> np.ndarray:
-    if np.ma.isMaskedArray(X) if "numpy.ma" in sys.modules else False:
+    if "numpy.ma" in sys.modules and np.ma.isMaskedArray(X):
         return X.astype(float_type(X)).filled(np.nan)
     if hasattr(X, "iloc") and X.ndim == 2:
         kinds = set(X.dtypes)
-        if len(kinds) > 1 or not all(isinstance(kind, np.dtype) for kind in kinds):
-            if all(kind.kind in "biuf" for kind in kinds):  # Or pandas would box every cell.
-                common = np.result_type(*(getattr(k, "numpy_dtype", k.type) for k in kinds))
-                return X.to_numpy(float_type(np.empty(0, common)), na_value=np.nan)
+        is_mixed = len(kinds) > 1 or not all(isinstance(kind, np.dtype) for kind in kinds)
+        if is_mixed and all(kind.kind in "biuf" for kind in kinds):  # pandas would box each cell.
+            common = np.result_type(*(getattr(k, "numpy_dtype", k.type) for k in kinds))
+            return X.to_numpy(float_type(np.empty(0, common)), na_value=np.nan)
     elif hasattr(X, "schema") and hasattr(X, "to_numpy"):
         for name, kind in zip(X.columns, getattr(X, "dtypes", ()), strict=False):
             if kind.is_temporal():  # Polars would quietly count days or microseconds.
@@ -140,7 +140,7 @@ def _as_csr(X: Any) -> Rows:
     index_type = np.int32 if X.indices.dtype == X.indptr.dtype == np.int32 else np.int64
     parts = (X.data, X.indices, X.indptr)
     kinds = (float_type(X), index_type, index_type)
-    ready = [np.require(part, kind, "CA") for part, kind in zip(parts, kinds, strict=True)]
+    ready = [np.require(part, kind, ["C", "A"]) for part, kind in zip(parts, kinds, strict=True)]
     if any(new is not old for new, old in zip(ready, parts, strict=True)):
         X = type(X)(X.shape)
         X.data, X.indices, X.indptr = ready

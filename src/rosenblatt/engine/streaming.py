@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.learner import NO_WEIGHTS, SLICE_WORK, Learner
+from rosenblatt.engine.learner import NO_WEIGHTS, Learner
 from rosenblatt.engine.model import NO_CODES, NO_SCORES, apply_weights
-from rosenblatt.engine.packing import pack
+from rosenblatt.engine.packing import SLICE_WORK, pack
 from rosenblatt.engine.rows import Rows, as_rows
 from rosenblatt.kernels import learning, scoring
 from rosenblatt.kernels.compiling import shortcut
@@ -34,6 +34,7 @@ class Stream:
         self._published: scoring.Weights | None = None
         self._reach = math.nan  # No weight or bias is larger than this; NaN until it is needed.
         self._single: _SingleRowPath | None = None
+        self._is_published = False  # Whether all of `_published` is up to date.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.learner, self.rows_tested, self.rows_wrong)
@@ -51,9 +52,11 @@ class Stream:
 
     def answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
         """What `learner.model().answer` would give."""
-        # Every dense row uses every column, so an empty table stands for them all.
-        sample = NO_SCORES[self.learner.dtype] if type(table) is np.ndarray else table
-        weights, _ = self._publish(sample)
+        if (weights := self._published) is None or not self._is_published:
+            # Every dense row uses every column, so an empty table stands for them all.
+            is_dense = type(table) is np.ndarray
+            weights, _ = self._publish(NO_SCORES[self.learner.dtype] if is_dense else table)
+            self._is_published |= is_dense
         return apply_weights(table, *weights, self.learner.layer, as_scores, threads)
 
     def feed(
@@ -78,7 +81,7 @@ class Stream:
             answers = apply_weights(rows, *weights, old.layer, False, 1)
             if not old.layer:
                 answers = old_positions.take(answers, mode="clip")
-            tested, wrong = len(order), np.count_nonzero((answers != targets)[order])
+            tested, wrong = len(order), int(np.count_nonzero((answers != targets)[order]))
 
         if math.isnan(self._reach):
             self._reach = _largest(old.state.w) + _largest(old.state.bias)
@@ -92,12 +95,12 @@ class Stream:
         if is_risky:
             draft.model()  # Raises if the last update overflowed.
 
-        if draft.state.w.strides != old.state.w.strides or draft.units != old.units:
+        if draft.state.w is not old.state.w:
             self._published = None
         self.learner, self._averaged, self._reach = draft, draft.averaged_units(), reach
         self.rows_tested += tested
         self.rows_wrong += wrong / old.units if old.layer else wrong
-        self._single = None
+        self._single, self._is_published = None, False
         return updates
 
     def feed_one(self, row: np.ndarray, code: int, updates: np.ndarray) -> bool:
@@ -127,7 +130,7 @@ class Stream:
             *(rows, path.targets[code], path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
             *(state, learner.l1_paid, scratch, updates, None),
         )
-        self._reach = reach
+        self._reach, self._is_published = reach, False
         self.rows_tested += 1
         self.rows_wrong += answer.item() != code and learner.n_classes > 1
         return True

@@ -2,6 +2,8 @@
 
 import os
 from abc import ABCMeta, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,13 +11,37 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from rosenblatt.engine.rows import as_table, check_finite, column_names
+from rosenblatt.engine.fitting import Report
+from rosenblatt.engine.rows import Rows, as_table, check_finite, column_names
+from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.files.model_file import write_model
+from rosenblatt.progress import progress_bar
 
 Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def training(rows: Rows, names: Any, epochs: int, verbose: int) -> Iterator[Report | None]:
+    """Surround a fit with its progress bar, and name the column if a value isn't finite."""
+    try:
+        with progress_bar("Training", epochs, show=bool(verbose)) as report:
+            yield report if verbose else None
+    except InputError:
+        check_finite(rows, names)
+        raise
+
+
+def outcome_attributes(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "n_iter_": len(outcome.mistakes),
+        "converged_": outcome.converged,
+        "stop_reason_": outcome.stop_reason,
+        "n_updates_": sum(outcome.mistakes),
+        "mistakes_": np.array(outcome.mistakes),
+    }
 
 
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
@@ -25,7 +51,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     classes_: np.ndarray
     n_features_in_: int
     _outputs: np.ndarray | None = None
-    _REPORTED: ClassVar = ("n_iter_", "converged_", "stop_reason_", "n_updates_")
+    _REPORTED: ClassVar[tuple[str, ...]] = ("n_iter_", "converged_", "stop_reason_", "n_updates_")
     """Fitted attributes that are JSON values, and are saved as they are."""
 
     @abstractmethod
@@ -39,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _import_state(self, header: Header, arrays: Arrays) -> None: ...
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Scores: one a row for two classes, where positive means `classes_[1]`; else one a class."""
+        """A score for each class, or for two classes one, positive for `classes_[1]`."""
         if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
             return self._lazily("decision_function", X)
         scores = self._checked_answer(X, True)
@@ -102,10 +128,10 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _adopt(self, names: Any, **fitted: Any) -> None:
         """Take on the results of a fit. Until this call, a failure has changed nothing."""
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             fitted["feature_names_in_"] = np.array(names, dtype=object)
-        vars(self).update(fitted)
+        self.__dict__.update(fitted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its training state to a file that `rosenblatt.load` reads."""
@@ -119,9 +145,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             name, key, *rest = generator.get_state()
             parameters["random_state"] = [name, np.asarray(key).tolist(), *rest]
         optional = {
-            "feature_names": vars(self).get("feature_names_in_"),
+            "feature_names": self.__dict__.get("feature_names_in_"),
             "outputs": self._outputs,
-            "mistakes": vars(self).get("mistakes_"),
+            "mistakes": self.__dict__.get("mistakes_"),
         }
         arrays |= {name: array for name, array in optional.items() if array is not None}
         kind = next(c for c in type(self).__mro__ if c.__module__.startswith("rosenblatt."))
@@ -130,7 +156,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             "parameters": {
                 name: parameters[name] for name in kind().get_params() if name in parameters
             },
-            "fitted": {name: vars(self)[name] for name in self._REPORTED if name in vars(self)},
+            "fitted": {
+                name: self.__dict__[name] for name in self._REPORTED if name in self.__dict__
+            },
         }
         write_model(path, header, arrays | {"classes": np.asarray(self.classes_)})
 

@@ -8,7 +8,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 
 from rosenblatt.engine.labels import encode_labels
-from rosenblatt.engine.rows import is_sparse
+from rosenblatt.engine.rows import Rows, as_rows, column_names, is_sparse
 from rosenblatt.engine.settings import checked_count
 from rosenblatt.errors import InputError
 
@@ -19,6 +19,17 @@ class Targets(NamedTuple):
     """A class number for each row, or for a layer a Boolean for each row and unit."""
     outputs: np.ndarray | None = None
     """For a layer, how y writes "off" and "on"."""
+
+
+def read_training_data(
+    X: Any, y: Any, *, allow_layer: bool = False
+) -> tuple[Rows, list[str] | None, Targets]:
+    """The rows, their columns' names and their targets, checked for a fit."""
+    rows = as_rows(X)
+    check_trainable(rows.shape)
+    targets = read_targets(y, rows.shape[0], allow_layer=allow_layer)
+    check_trainable(rows.shape, targets)
+    return rows, column_names(X), targets
 
 
 def read_targets(y: Any, count: int, *, allow_layer: bool = False) -> Targets:
@@ -156,7 +167,8 @@ def merge_classes(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndar
     if isinstance(old[0], str) != isinstance(new[0], str):
         raise InputError(f"The labels {new.tolist()} are not of the same type as {old.tolist()}.")
     classes, positions = encode_labels(np.concatenate([old, new]))
-    return old if len(classes) == len(old) else classes, *np.split(positions, [len(old)])
+    merged = old if len(classes) == len(old) else classes
+    return merged, positions[: len(old)], positions[len(old) :]
 
 
 def draw_seed(random_state: Any) -> int:

@@ -1,7 +1,7 @@
 """A classifier whose `coef_` and `intercept_` come from a training state, unless they are set."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class LinearClassifier(Classifier):
     edit: predictions follow them, and training goes on from them if they were changed."""
 
     _stream: Stream | None = None
-    _REPORTED: ClassVar = (*Classifier._REPORTED, "t_")
+    _REPORTED = (*Classifier._REPORTED, "t_")
 
     @cached_property
     def coef_(self) -> Any:
@@ -36,9 +36,9 @@ class LinearClassifier(Classifier):
         if self._stream is None:
             raise AttributeError(f"This {type(self).__name__} has no {name} until it is fitted.")
         model = self._stream.learner.model()
-        vars(self).setdefault("coef_", model.coef)
-        vars(self).setdefault("intercept_", model.intercept)
-        return vars(self)[name]
+        self.__dict__.setdefault("coef_", model.coef)
+        self.__dict__.setdefault("intercept_", model.intercept)
+        return self.__dict__[name]
 
     def _has_read_out(self) -> bool:
         return "coef_" in self.__dict__ or "intercept_" in self.__dict__ or self._stream is None
@@ -77,7 +77,7 @@ class LinearClassifier(Classifier):
         from scipy import sparse
 
         self._check_fitted()
-        vars(self).update(coef_=sparse.csr_matrix(self.coef_), intercept_=self.intercept_)
+        self.__dict__.update(coef_=sparse.csr_matrix(self.coef_), intercept_=self.intercept_)
         self._stream = None
         return self
 
@@ -94,7 +94,7 @@ class LinearClassifier(Classifier):
         header = {
             "learner": learner,
             "tested": [stream.rows_tested, stream.rows_wrong],
-            "sparsified": is_sparse(vars(self).get("coef_")),
+            "sparsified": is_sparse(self.__dict__.get("coef_")),
         }
         return header, nest("learner", arrays)
 

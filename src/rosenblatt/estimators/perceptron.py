@@ -1,7 +1,6 @@
 """The Perceptron estimator."""
 
 import warnings
-from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -9,23 +8,19 @@ from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.engine.fitting import fit_rows
 from rosenblatt.engine.holdout import split_rows
-from rosenblatt.engine.labels import encode_labels
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import as_rows, check_finite, column_names, is_sparse
+from rosenblatt.engine.rows import check_finite, is_sparse
 from rosenblatt.engine.settings import Rule, Schedule, checked_choice, checked_count, checked_number
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.streaming import Stream
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.linear import LinearClassifier, start_from
-from rosenblatt.progress import progress_bar
-
-_RULE_PARAMETERS = attrgetter(
-    "eta0", "margin", "multiclass", "average", "fit_intercept", "penalty", "alpha", "l1_ratio"
-)
+from rosenblatt.estimators.base import outcome_attributes, training
+from rosenblatt.estimators.linear import start_from
+from rosenblatt.estimators.online import RULE_PARAMETERS, OnlineClassifier
 
 
-class Perceptron(LinearClassifier):
+class Perceptron(OnlineClassifier):
     """A linear classifier that learns from its mistakes; a drop-in for scikit-learn's.
 
     Parameters
@@ -88,9 +83,6 @@ class Perceptron(LinearClassifier):
     (array([[1., 1.]]), array([-3.]), 7)
     """
 
-    # The settings that the stream last trained with, and the code of each class.
-    _streaming: tuple[Any, dict[Any, int]] = (None, {})
-
     def __init__(
         self,
         *,
@@ -148,7 +140,7 @@ class Perceptron(LinearClassifier):
         checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True)
         seed = inputs.draw_seed(self.random_state)
         schedule = Schedule(self.max_iter, self.tol, self.n_iter_no_change, self.shuffle, seed)
-        return Rule(*_RULE_PARAMETERS(self)), schedule
+        return Rule(*RULE_PARAMETERS(self)), schedule
 
     def fit(
         self,
@@ -163,11 +155,8 @@ class Perceptron(LinearClassifier):
         A 2-D `y` of 0 and 1, or of -1 and 1, trains one independent unit for each column.
         """
         rule, schedule = self.settings()
-        rows, names = as_rows(X), column_names(X)
+        rows, names, targets = inputs.read_training_data(X, y, allow_layer=True)
         count, width = rows.shape
-        inputs.check_trainable(rows.shape)
-        targets = inputs.read_targets(y, count, allow_layer=True)
-        inputs.check_trainable(rows.shape, targets)
         weights = inputs.read_row_weights(sample_weight, count)
         order, held_out = self._choose_rows(targets.codes, weights, schedule.seed)
 
@@ -175,15 +164,10 @@ class Perceptron(LinearClassifier):
         learner = self.new_learner(rule, targets, form, coef_init, intercept_init)
         if weights is not None and not weights.all():
             check_finite(rows, names)  # Training checks only the rows that it visits.
-        try:
-            with progress_bar("Training", self.max_iter, show=bool(self.verbose)) as report:
-                outcome = fit_rows(
-                    *(learner, rows, targets.codes, schedule, weights, order, held_out),
-                    report if self.verbose else None,
-                )
-        except InputError:
-            check_finite(rows, names)
-            raise
+        with training(rows, names, self.max_iter, self.verbose) as report:
+            outcome = fit_rows(
+                learner, rows, targets.codes, schedule, weights, order, held_out, report
+            )
         return self.adopt_fit(learner, outcome, targets, names)
 
     def new_learner(
@@ -245,136 +229,10 @@ class Perceptron(LinearClassifier):
             intercept_=model.intercept,
             classes_=targets.classes,
             n_features_in_=learner.n_features,
-            n_iter_=len(outcome.mistakes),
             t_=learner.rows_seen + 1.0,
-            converged_=outcome.converged,
-            stop_reason_=outcome.stop_reason,
-            n_updates_=sum(outcome.mistakes),
-            mistakes_=np.array(outcome.mistakes),
             _outputs=targets.outputs,
             _stream=Stream(learner),
-            _streaming=Perceptron._streaming,
+            _streaming=OnlineClassifier._streaming,
+            **outcome_attributes(outcome),
         )
         return self
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Make one pass over a batch, going on from where training last stopped.
-
-        `classes` may list classes that are yet to come; others are added as they appear.
-        """
-        settings = _RULE_PARAMETERS(self), self.class_weight, self.early_stopping
-        last_settings, code_of = self._streaming
-        if (
-            type(X) is np.ndarray
-            and sample_weight is None
-            and settings == last_settings
-            and not self._has_read_out()
-            and (code := _single_code(y, classes, code_of)) is not None
-            and self._stream.feed_one(X, code, mistakes := np.zeros(1, np.int64))  # type: ignore[union-attr]
-        ):
-            self.mistakes_ = mistakes
-            self.n_updates_ += mistakes.item()
-            self.t_ += 1
-            return self
-        self._learn_batch(X, y, classes, sample_weight)
-        return self
-
-    def _learn_batch(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
-        rule, schedule = self.settings()
-        if self.early_stopping:
-            raise InputError("early_stopping should be False with partial_fit.")
-        is_fitted = self.__sklearn_is_fitted__()
-        if isinstance(X, list | tuple) and not X and not len(y):
-            return
-        table = self._known_features(X) if is_fitted else as_rows(X)
-        count, width = table.shape
-        batch = inputs.read_targets(y, count, allow_layer=True)
-        weights = inputs.read_row_weights(sample_weight, count)
-        order = np.arange(count) if weights is None else np.flatnonzero(weights)
-        if not len(order):
-            return
-        inputs.check_trainable(table.shape)
-
-        targets, old_positions = self._extend_classes(batch, classes)
-        if is_fitted:
-            stream = self._current_stream(rule)
-        else:
-            shape = len(targets.classes), width, table.dtype, batch.outputs is not None
-            stream = Stream(Learner(rule, *shape, is_sparse(table)))
-        draft = stream.learner.draft()
-        draft.threads = self._threads()
-        if rule != draft.rule:
-            draft.set_rule(rule)
-        if len(targets.classes) > draft.n_classes:
-            draft.add_classes(len(targets.classes), old_positions)
-        draft.weigh_classes(
-            inputs.class_weight_table(self.class_weight, targets, is_complete=False)
-        )
-        updates = stream.feed(
-            draft, old_positions, table, targets.codes, weights, order, schedule.shuffle_seed
-        )
-
-        names = vars(self).get("feature_names_in_") if is_fitted else column_names(X)
-        class_weight = self.class_weight and dict(self.class_weight)
-        code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
-        for stale in ("coef_", "intercept_"):
-            vars(self).pop(stale, None)
-        self._adopt(
-            names,
-            classes_=targets.classes,
-            n_features_in_=width,
-            n_iter_=1,
-            t_=vars(self).get("t_", 1.0) + len(order),
-            converged_=False,
-            stop_reason_="partial_fit",
-            n_updates_=vars(self).get("n_updates_", 0) + updates,
-            mistakes_=np.array([updates]),
-            _outputs=targets.outputs,
-            _stream=stream,
-            _streaming=(
-                (_RULE_PARAMETERS(self), class_weight, False),
-                {} if names is not None else code_of,
-            ),
-        )
-
-    def _extend_classes(self, batch: inputs.Targets, declared: Any) -> tuple[inputs.Targets, Any]:
-        """The batch in terms of every class so far, and where the model's classes are among them."""
-        known = np.asarray(self.classes_) if self.__sklearn_is_fitted__() else None
-        is_layer = batch.outputs is not None
-        if known is not None and (
-            is_layer != (self._outputs is not None)
-            or (is_layer and len(known) != len(batch.classes))
-        ):
-            needed = "one label" if self._outputs is None else f"{len(known)} outputs"
-            raise InputError(
-                f"y has shape {batch.codes.shape}, but the model needs {needed} a row."
-            )
-        if is_layer:
-            keeps_outputs = known is not None and batch.codes.all()  # It shows no "off" value.
-            return batch._replace(outputs=self._outputs) if keeps_outputs else batch, batch.classes
-        classes, codes = batch.classes, batch.codes
-        if declared is not None and len(declared):
-            listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
-            classes, _, positions = inputs.merge_classes(listed, classes)
-            if len(classes) > len(listed):
-                raise InputError(f"y holds {batch.classes}, but classes lists only {listed}.")
-            codes = positions[codes]
-        classes, old, new = inputs.merge_classes(classes if known is None else known, classes)
-        return inputs.Targets(classes, new[codes]), old
-
-    @property
-    def online_error_(self) -> float:
-        """The running test-then-train error: NaN until a model has met a new batch."""
-        if self._stream is None:
-            raise AttributeError("online_error_ is kept from the first fit or partial_fit.")
-        tested = self._stream.rows_tested
-        return self._stream.rows_wrong / tested if tested else float("nan")
-
-
-def _single_code(y: Any, classes: Any, code_of: dict[Any, int]) -> int | None:
-    """The class number of a `y` that holds one known label, if `classes` adds nothing."""
-    labels = y.tolist() if type(y) is np.ndarray else y
-    listed = classes.tolist() if type(classes) is np.ndarray else classes
-    if type(labels) is not list or len(labels) != 1 or type(labels[0]) is list:
-        return None
-    return code_of.get(labels[0]) if listed is None or listed == list(code_of) else None

@@ -18,8 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Bundle = TypeVar("Bundle", bound=type)
 
 # No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
-_OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
-_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_INNER: Any = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
@@ -67,7 +67,7 @@ def by_kind(declaration: Callable[..., Any]) -> Any:
     """
     bodies: dict[type, Callable[..., Any]] = {}
 
-    @overload(declaration, jit_options={"forceinline": True, **_INNER}, strict=False)
+    @overload(declaration, jit_options=_INNER | {"forceinline": True}, strict=False)
     def choose(first: Any, *others: Any) -> Callable[..., Any]:
         return bodies[first.instance_class]
 
@@ -118,7 +118,7 @@ class _SourceCache(FunctionCache):
 
     def _select_files(self, signature: Any, codegen: Any) -> None:
         # Processes that compile different signatures at once would race for a shared index.
-        key = (self._stamp, signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        key = (self._stamp, signature, codegen.magic_tuple(), vars(numba.config)["BOUNDSCHECK"])
         name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, self._stamp)
 

@@ -30,7 +30,7 @@ class Variable:
 
 
 class _LoopHints(ir.MDValue):
-    """LLVM wants a loop's hints to list themselves first, which llvmlite's own hash can't follow."""
+    """A loop's hints must list themselves first, which llvmlite's own hash can't follow."""
 
     __hash__ = object.__hash__
 
@@ -80,8 +80,12 @@ class Lanes:
         name = f"masked.load.{self._suffix}.p0"
         return self.call(name, self.vector, place, I32(1), mask, self.zeros)
 
-    def store(self, start: Value, offset: Value, value: Value) -> None:
-        self.builder.store(value, self._place(start, offset, value.type), align=1)
+    def store(self, start: Value, offset: Value, value: Value, mask: Value = None) -> None:
+        place = self._place(start, offset, value.type)
+        if mask is None:
+            self.builder.store(value, place, align=1)
+        else:
+            self.call(f"masked.store.{self._suffix}.p0", ir.VoidType(), value, place, I32(1), mask)
 
     def add_to(self, start: Value, offset: Value, change: Value) -> Value:
         old = self.builder.load(self._place(start, offset, change.type), align=1)

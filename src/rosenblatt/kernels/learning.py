@@ -143,7 +143,8 @@ def learn(
 
                 if l1_paid is not None and dials.l1_rate > 0:
                     dials.l1_owed += dials.l1_rate
-                    clip_row(rows, row, state, l1_paid, dials.l1_owed, scale, kind(scale_sum))
+                    terms = kind(dials.l1_owed), kind(scale), kind(1 / scale), kind(scale_sum)
+                    clip_row(rows, row, w, l1_paid, sums, terms)
                     is_stale = True
                 if averaging:
                     scale_sum += scale

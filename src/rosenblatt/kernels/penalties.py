@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.kernels.compiling import called, inlined
-from rosenblatt.kernels.rows import Rows, entry, span
+from rosenblatt.kernels import simd
+from rosenblatt.kernels.compiling import by_kind, called, inlined
+from rosenblatt.kernels.lanes import I64, Lanes, Value
+from rosenblatt.kernels.rows import Dense, Rows, Sparse, span
+from rosenblatt.kernels.simd import Array, vector_code
 from rosenblatt.kernels.state import State
 
 
@@ -26,23 +29,78 @@ def fold_scale(state: State, scale: float, scale_sum: float) -> None:
             w[k] *= scale
 
 
-@called
-def clip_row(
-    rows: Rows, row: int, state: State, paid: np.ndarray, owed: float, scale: float, lag: Any
+def _clip(lanes: Lanes, lines: list[Value], count: Value, terms: Value, x: Value = None) -> None:
+    """Clip `count` neighbouring weights, but for those whose `x` is zero.
+
+    `lines` point at the weights, what each has paid, and their sums.
+    """
+    builder, zeros = lanes.builder, lanes.zeros
+    owed, scale, inverse, lag = (lanes.repeat(builder.extract_value(terms, k)) for k in range(4))
+
+    def clip(offset: Value, mask: Value) -> None:
+        old, paid, total = (lanes.load(line, offset, mask) for line in lines)
+        down = builder.fsub(old, builder.fmul(builder.fadd(owed, paid), inverse))
+        up = builder.fadd(old, builder.fmul(builder.fsub(owed, paid), inverse))
+        new = old
+        for side, moved in ((">", down), ("<", up)):
+            stopped = builder.select(builder.fcmp_ordered(side, moved, zeros), moved, zeros)
+            new = builder.select(builder.fcmp_ordered(side, old, zeros), stopped, new)
+        if x is not None:
+            is_used = builder.fcmp_ordered("!=", lanes.load(x, offset, mask), zeros)
+            new = builder.select(is_used, new, old)
+        change = builder.fsub(new, old)
+        paid = builder.fadd(paid, builder.fmul(change, scale))
+        total = builder.fadd(total, builder.fmul(change, lag))
+        for line, value in zip(lines, (new, paid, total), strict=True):
+            lanes.store(line, offset, value, mask)
+
+    lanes.sweep(I64(0), count, clip)
+
+
+@vector_code()
+def _clip_unit(
+    lanes: Lanes,
+    X: Array,
+    row: Value,
+    unit: Value,
+    w: Array,
+    paid: Array,
+    sums: Array,
+    terms: Value,
 ) -> None:
+    _clip(lanes, [plane.line(unit) for plane in (w, paid, sums)], X.length, terms, X.line(row))
+
+
+@vector_code()
+def _clip_stretch(
+    lanes: Lanes, w: Array, paid: Array, sums: Array, start: Value, count: Value, terms: Value
+) -> None:
+    lines = [lanes.builder.gep(plane.data, [start]) for plane in (w, paid, sums)]
+    _clip(lanes, lines, count, terms)
+
+
+@by_kind
+def clip_row(rows: Rows, row: int, w: Any, paid: Any, sums: Any, terms: Any) -> None:
     """Tsuruoka's cumulative L1 penalty: each weight that the row uses moves toward zero by what
-    it still owes, and stops there."""
-    w, sums, kind = state.w, state.sums, state.w.dtype.type
-    start, stop = span(rows, row)
-    debt, inverse = kind(owed), kind(1 / scale)
+    it still owes, and stops there.
+
+    `terms` are the total owed, the scale, its inverse and the lag, all of the weights' type.
+    """
+
+
+@clip_row.on(Dense)
+def _(rows: Dense, row: int, w: Any, paid: Any, sums: Any, terms: Any) -> None:
     for unit in range(len(w)):
-        for position in range(start, stop):
-            column, value = entry(rows, row, position)
-            old, settled = w[unit, column], paid[unit, column]
-            down = max(kind(0), old - (debt + settled) * inverse)
-            up = min(kind(0), old + (debt - settled) * inverse)
-            new = old if value == 0 or old == 0 else down if old > 0 else up
-            w[unit, column] = new
-            paid[unit, column] = settled + (new - old) * kind(scale)
-            if lag != 0:
-                sums[unit, column] += (new - old) * lag
+        _clip_unit(rows.values, row, unit, w, paid, sums, terms)
+
+
+@clip_row.on(Sparse)
+def _(rows: Sparse, row: int, w: Any, paid: Any, sums: Any, terms: Any) -> None:
+    start, stop = span(rows, row)
+    units = len(w) if simd.is_feature_major(w) else 1
+    for position in range(start, stop):
+        simd.prefetch(paid, rows.indices[position] * units, units)
+        simd.prefetch(sums, rows.indices[position] * units, units)
+    for position in range(start, stop):
+        if rows.values[position] != 0:
+            _clip_stretch(w, paid, sums, rows.indices[position] * units, units, terms)

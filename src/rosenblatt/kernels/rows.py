@@ -15,7 +15,7 @@ from rosenblatt.kernels.simd import BLOCK
 # Long rows are summed in stretches, which fit the cache and keep rounding errors small.
 _STRETCH = 1024
 _PREFETCHED_BYTES = 4096
-_CACHED_BYTES = 1 << 19
+_CACHED_BYTES = 3 << 20
 
 
 @read_only

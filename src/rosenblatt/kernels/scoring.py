@@ -17,7 +17,7 @@ from rosenblatt.kernels.rows import (
     block_size,
     estimate,
     exact_dot,
-    look_ahead,
+    fetch_weights,
     roundings,
     row_at,
     span,
@@ -176,7 +176,7 @@ def score_rows(
     for position in range(0, len(order), block_size(rows)):
         estimate(rows, next_block(order, position, last), w, len(bias), scratch.dots)
         for slot in range(min(block_size(rows), len(order) - position)):
-            look_ahead(rows, order, position + slot, last, w)
+            fetch_weights(rows, row_at(order, position + slot + 1, last), w)
             row = row_at(order, position + slot, last)
             slack = slack_of(rows, row, scratch.dots[BLOCK, slot] * peak, offset)
             scoring = Scoring(rows, row, slot, w, 1.0, bias, slack, scratch)

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from rosenblatt.kernels.lanes import I32, I64, Lanes, Value
+from rosenblatt.kernels.lanes import I64, Lanes, Value
 
 BLOCK = 4
 """Dense rows scored together, so that each weight is loaded once for all of them."""
@@ -43,7 +43,7 @@ def vector_code(returns: Any = None) -> Callable[[Callable[..., Any]], Any]:
     def wrap(build: Callable[..., Any]) -> Any:
         def declare(typing_context: Any, *given: Any) -> Any:
             dtype = given[0].dtype
-            common = {types.Integer: types.int64, types.Float: dtype}
+            common: dict[Any, Any] = {types.Integer: types.int64, types.Float: dtype}
             kinds = [common.get(type(types.unliteral(k)), types.unliteral(k)) for k in given]
 
             def generate(context: Any, builder: Any, signature: Any, values: Any) -> Value:
@@ -85,17 +85,6 @@ def prefetch_one(lanes: Lanes, array: Array, position: Value) -> None:
     lanes.prefetch(lanes.builder.gep(array.data, [position]))
 
 
-@vector_code(int)
-def read_shared(lanes: Lanes, array: Array, position: Value) -> Value:
-    """Read an int64 that another thread writes."""
-    return lanes.builder.load_atomic(lanes.builder.gep(array.data, [position]), "monotonic", 8)
-
-
-@vector_code()
-def write_shared(lanes: Lanes, array: Array, position: Value, value: Value) -> None:
-    lanes.builder.store_atomic(value, lanes.builder.gep(array.data, [position]), "monotonic", 8)
-
-
 def _block_lines(lanes: Lanes, X: Array, block: Value) -> list[Value]:
     return [X.line(lanes.builder.extract_value(block, slot)) for slot in range(BLOCK)]
 
@@ -135,7 +124,8 @@ def _dot_tile(
     lanes.sweep(start, stop, accumulate)
     totals = lanes.totals([total.get() for row_sums in sums for total in row_sums], len(units))
     with builder.if_else(builder.icmp_signed("==", start, I64(0))) as branches:
-        for branch, write in zip(branches, (lanes.store, lanes.add_to), strict=True):
+        writers: list[Any] = [lanes.store, lanes.add_to]
+        for branch, write in zip(branches, writers, strict=True):
             with branch:
                 for slot, total in enumerate(totals):
                     write(dots.line(I64(slot)), first_unit, total)

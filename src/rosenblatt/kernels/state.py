@@ -113,7 +113,7 @@ def _(rows: Dense, state: State, averaged: np.ndarray, w: np.ndarray) -> int:
 
 
 @_publish_used.on(Sparse)
-def _(rows: Sparse, state: State, averaged: np.ndarray, w: np.ndarray) -> int:
+def _(rows: Sparse, state: State, averaged: np.ndarray, w: np.ndarray) -> Any:
     entries = np.int64(rows.starts[-1])
     if entries > w.shape[1]:
         _publish_columns(state, averaged, w, 0, w.shape[1])
