@@ -81,7 +81,7 @@ def _place(row: int, column: int, names: Any) -> str:
 
 def _as_array(X: Any) -> np.ndarray:
     if "numpy.ma" in sys.modules and np.ma.isMaskedArray(X):
-        return X.astype(float_type(X)).filled(np.nan)
+        return np.ma.filled(X.astype(float_type(X)), np.nan)
     if hasattr(X, "iloc") and X.ndim == 2:
         kinds = set(X.dtypes)
         is_mixed = len(kinds) > 1 or not all(isinstance(kind, np.dtype) for kind in kinds)

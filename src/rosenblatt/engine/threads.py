@@ -14,7 +14,8 @@ def share_out(
     work: Callable[[int, int], None], count: int, pieces: int, threads: int | None
 ) -> None:
     """Call `work(start, stop)` over `range(count)`, on threads if it is worth several pieces."""
-    if pieces < 2 or (threads := min(threads or core_count(), pieces)) < 2:
+    threads = 1 if pieces < 2 else min(threads or core_count(), pieces)
+    if threads < 2:
         work(0, count)
         return
     from concurrent.futures import ThreadPoolExecutor

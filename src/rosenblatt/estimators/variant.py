@@ -7,14 +7,11 @@ import numpy as np
 
 from rosenblatt.engine.history import Task
 from rosenblatt.engine.learners import restore_learner
-from rosenblatt.engine.rows import as_rows, check_finite, column_names
 from rosenblatt.engine.settings import Rule, Schedule, checked_count
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import Arrays, Classifier, Header
+from rosenblatt.estimators.base import Arrays, Classifier, Header, outcome_attributes, training
 from rosenblatt.files.model_file import nest, unnest
-from rosenblatt.progress import progress_bar
 
 
 class Variant(Classifier):
@@ -47,31 +44,18 @@ class Variant(Classifier):
         """Train afresh. If that fails or is interrupted, the model stays as it was."""
         rule = self._rule()
         threads = self._threads()
-        show = bool(checked_count("verbose", self.verbose, 0))
-        rows, names = as_rows(X), column_names(X)
-        inputs.check_trainable(rows.shape)
-        targets = inputs.read_targets(y, rows.shape[0])
-        inputs.check_trainable(rows.shape, targets)
+        verbose = checked_count("verbose", self.verbose, 0)
+        rows, names, targets = inputs.read_training_data(X, y)
         weights = inputs.class_weight_table(self.class_weight, targets, is_complete=True)
         epochs, seed = self._epochs(rows.shape[0]), inputs.draw_seed(self.random_state)
         schedule = Schedule(epochs, self.tol, self.n_iter_no_change, self.shuffle, seed)
         task = Task(rule, schedule, rows, targets.codes, len(targets.classes), weights)
-        try:
-            with progress_bar("Training", epochs, show=show) as report:
-                learner, outcome, fitted = self._train(
-                    task._replace(report=report if show else None, threads=threads)
-                )
-        except InputError:
-            check_finite(rows, names)  # The same error, with the column's name.
-            raise
+        with training(rows, names, epochs, verbose) as report:
+            learner, outcome, fitted = self._train(task._replace(report=report))
         self._adopt(
             names,
             classes_=targets.classes,
-            n_iter_=len(outcome.mistakes),
-            converged_=outcome.converged,
-            stop_reason_=outcome.stop_reason,
-            n_updates_=sum(outcome.mistakes),
-            mistakes_=np.array(outcome.mistakes),
+            **outcome_attributes(outcome),
             **fitted,
             **self._attributes(learner),
         )

@@ -24,7 +24,7 @@ _INNER: Any = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    compiled = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
     with suppress(RuntimeError):  # Nowhere is writable, so each process compiles for itself.
         compiled._cache = _SourceCache(function, allocates)
     return compiled
