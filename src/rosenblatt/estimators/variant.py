@@ -51,7 +51,7 @@ class Variant(Classifier):
         schedule = Schedule(epochs, self.tol, self.n_iter_no_change, self.shuffle, seed)
         task = Task(rule, schedule, rows, targets.codes, len(targets.classes), weights)
         with training(rows, names, epochs, verbose) as report:
-            learner, outcome, fitted = self._train(task._replace(report=report))
+            learner, outcome, fitted = self._train(task._replace(report=report, threads=threads))
         self._adopt(
             names,
             classes_=targets.classes,
