@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-wheel bench
+.PHONY: demo test test-wheel test-bounds bench
 
 demo: .venv/has-core
 	$(BIN)/rosenblatt train examples/iris.csv
@@ -18,6 +18,9 @@ test-wheel: .venv/has-dev
 	rm -rf dist
 	$(BIN)/python -m build
 	$(BIN)/python tests/installed/run_jobs.py dist/*.whl
+
+test-bounds: .venv/has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/estimators tests/variants tests/reading tests/pipeline
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -8,6 +8,7 @@ import signal
 import sys
 import warnings
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -18,8 +19,19 @@ COMMANDS = ["train", "predict", "evaluate", "inspect", "export", "trace", "check
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("rosenblatt", version("rosenblatt"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+
+
 @app.callback()
-def _root() -> None:
+def _root(version: Annotated[bool, _VERSION] = False) -> None:
     """Train a perceptron, trace it step by step, or prove whether data is separable."""
 
 

@@ -1,7 +1,8 @@
 """Training and prediction on a Dask cluster, for data that has outgrown one machine."""
 
 from importlib import import_module
-from typing import Any
+
+import lazy_loader
 
 from rosenblatt.errors import MissingExtraError
 
@@ -10,23 +11,5 @@ try:
 except ImportError as error:
     raise MissingExtraError("dask") from error
 
-# Imported on first use, so that training from files needs no scikit-learn.
-_HOMES = {
-    "fit": "estimator",
-    "predict": "prediction",
-    "decision_function": "prediction",
-    "score": "prediction",
-    "ClusterError": "cluster",
-}
-
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The names in __init__.pyi load on first use, so that training from files needs no scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,17 @@
+from .errors import InputError as InputError
+from .errors import RosenblattError as RosenblattError
+from .estimators.kernel import KernelPerceptron as KernelPerceptron
+from .estimators.perceptron import Perceptron as Perceptron
+from .estimators.pocket import PocketPerceptron as PocketPerceptron
+from .estimators.voted import VotedPerceptron as VotedPerceptron
+from .loading import load as load
+from .pipeline import train as train
+from .proofs import NotSeparableError as NotSeparableError
+from .proofs import UndecidedError as UndecidedError
+from .proofs import max_margin as max_margin
+from .proofs import mistake_bound as mistake_bound
+from .proofs import separability as separability
+from .textbook import gradient_descent as gradient_descent
+from .textbook import loss as loss
+from .textbook import loss_gradient as loss_gradient
+from .textbook import trace as trace

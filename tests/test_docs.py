@@ -1,0 +1,98 @@
+"""The manual's examples run, its links lead somewhere, and its picture of the layers is true."""
+
+import ast
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+import rosenblatt
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch, examples):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:.*non-interactive")
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.usefixtures("beside_examples")
+def test_python_examples_run(page):
+    matplotlib.use("agg")
+    names = {"__name__": "__main__"}
+    for number, block in enumerate(blocks(page, "python"), 1):
+        exec(compile(block, f"{page.name}, example {number}", "exec"), names)
+
+
+def commands(page):
+    lines = "\n".join(blocks(page, "console")).splitlines()
+    typed = [shlex.split(line[2:], comments=True) for line in lines if line.startswith("$ ")]
+    return [
+        words[1:]
+        for words in typed
+        if words[0] == "rosenblatt" and any(word.startswith("examples/") for word in words)
+    ]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
+@pytest.mark.usefixtures("beside_examples")
+def test_commands_on_the_example_files_run(page, command):
+    for arguments in commands(page):
+        result = command(*arguments)
+        assert result.returncode == 0, (arguments, result.stderr)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
+            assert anchor in slugs, f"{path}#{anchor}"
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    for name in rosenblatt.__all__:
+        assert getattr(rosenblatt, name).__doc__, name
+        assert f"`{name}" in reference, name
+
+
+def test_imports_follow_the_architecture_guide():
+    guide = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    rows = re.findall(r"^\| (`\w+(?:/|\.py)`.*?) \|", guide, re.M)
+    level = {name: k for k, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
+    homes = {"numba": "kernels", "matplotlib": "plots", "sklearn": "estimators"}
+    package = Path(rosenblatt.__file__).parent
+    for file in package.rglob("*.py"):
+        own = file.relative_to(package).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))) if own[0] != "_" else ():
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for top, *rest in ((prefix + alias.name).split(".") for alias in node.names):
+                    assert homes.get(top, own) == own, (file, top)
+                    if top == "rosenblatt" and rest and rest[0] in level:
+                        assert level[rest[0]] <= level[own], (file, rest[0])
+
+
+def test_help_loads_no_numerical_library(command):
+    for arguments in (["--help"], ["train", "--help"], ["trace", "--help"], ["check", "--help"]):
+        result = command(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        assert "typer" in result.stderr
+        assert not re.search(r"\| +(numpy|scipy|numba|polars|sklearn)$", result.stderr, re.M)
