@@ -106,10 +106,8 @@ class Cluster:
         """Wait for the values, and name the first that couldn't be computed."""
         if self.client is None:
             return
-        distributed.wait(values)
         for at, value in enumerate(values):
-            if value.status == "error":
-                error = value.exception()
+            if value.status != "finished" and (error := value.exception()) is not None:
                 if isinstance(error, distributed.KilledWorker):
                     raise ClusterError(f"{name(at)} {_KILLS}") from error
                 raise InputError(f"{name(at)} can't be computed: {error!r}") from error
