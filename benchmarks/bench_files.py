@@ -2,6 +2,8 @@
 
 The files are made in the folder that BENCH_FILES names, and kept there, or else in a temporary
 one. BENCH_MEGABYTES sets their size (default 1000). Words on the command line choose workloads.
+The runs on ten times the size need about 35 GB of disk, so they are made only when asked for, by
+`tenfold`, or by `tenfold-rows`, `tenfold-numbers` or `tenfold-text` for one of them.
 """
 
 import json
@@ -173,8 +175,10 @@ def speed(folder):
         row(title, *figures, *theirs, f"{peer_seconds / seconds:.1f}×")
 
 
-def memory(folder):
-    names = [name for name in ("rows.svm", "numbers.csv", "text.tsv") if wanted(f"memory {name}")]
+def tenfold(folder):
+    asked = [word for word in sys.argv[1:] if word.startswith("tenfold")]
+    files = "rows.svm", "numbers.csv", "text.tsv"
+    names = [name for name in files if any(word in f"tenfold-{name}" for word in asked)]
     if names:
         heading(
             "Ten times the size, one epoch", "File", "Time", "Memory", "Time, 10×", "Memory, 10×"
@@ -208,4 +212,4 @@ if __name__ == "__main__":
         if wanted("start-up"):
             start_up()
         speed(files)
-        memory(files)
+        tenfold(files)

@@ -234,7 +234,7 @@ def test_merged_surveys_give_the_features_of_one():
 
 def test_the_commonest_features_are_kept():
     table = {"kind": ["a", "a", "a", "b", "b", "c"], "y": [0, 0, 0, 1, 1, 1]}
-    with pytest.warns(UserWarning, match="2 commonest"):
+    with pytest.warns(UserWarning, match="limited to 2 features"):
         model = train(table, max_features=2)
     assert [model.inputs.name(at) for at in range(2)] == ["kind = a", "kind = b"]
 

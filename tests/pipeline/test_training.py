@@ -17,6 +17,7 @@ from rosenblatt import InputError, train
 from rosenblatt.files import row_store
 from rosenblatt.files.features.rows import Entries, Rows, running_total
 from rosenblatt.pipeline import training
+from rosenblatt.pipeline.fitting import Job
 
 
 def blobs(rows, classes=3, seed=0):
@@ -114,6 +115,36 @@ def test_a_sorted_stream_trains_as_well_as_shuffled_rows_in_memory(classes, requ
     assert model.report["accuracy"] == pytest.approx(expected, abs=0.03)
     held = model.report["measured_rows"]
     assert model.learner.rows_seen == 3 * (40_000 - held) + held
+
+
+@pytest.mark.parametrize("kind", ["table", "outliers", "counts"])
+def test_a_stream_learns_no_feature_from_held_out_rows(kind, streaming, monkeypatch, tmp_path):
+    """Rows get their own category or index, so the measured features show which were kept."""
+    count, measured = 3000, []
+    random = np.random.default_rng(0)
+    x, y = random.lognormal(size=count) + 1, random.integers(2, size=count)
+    x[0] = x[0] if kind == "table" else 1e9  # The first row is always held out.
+    examples = Job.examples
+    monkeypatch.setattr(
+        Job, "examples", lambda *given: measured.append(given[1]) or examples(*given)
+    )
+    if kind == "counts":
+        (path := tmp_path / "rows.svm").write_text(
+            "".join(f"{y[i]} 1:{x[i]} {10 * i + 2}:1\n" for i in range(count))
+        )
+        model = train(path, epochs=1)
+        kept = measured[0].ids[1:] // 10
+        assert 1 / measured[0].id_scales[0] == pytest.approx(x[kept].max())
+    else:
+        model = train({"x": x, "row": range(count), "y": y}, categorical="row", epochs=1)
+        kept, [column] = measured[0].ids, measured[0].encoder.numbers
+        if kind == "table":
+            mean = column.origin + measured[0].means[0] * column.unit
+            assert mean == pytest.approx(x[kept].mean(), rel=1e-5)
+        else:  # Beside the outlier, float32 can't tell the other values apart.
+            assert measured[0].scales[0] == 0
+    assert len(kept) == count - model.report["measured_rows"] == 2700
+    assert model.inputs.width == count + 1
 
 
 def test_the_seed_fixes_a_streamed_model(streaming):

@@ -21,6 +21,6 @@ def expanded(names: Iterable[str]) -> list[str]:
     """Every file that the names stand for, patterns and a redirected standard input included."""
     found = []
     for name in names:
-        matches = [] if os.path.exists(name) else glob.glob(name, recursive=True)
+        matches = [] if os.path.exists(name) else glob.glob(os.path.expanduser(name))
         found += ["/dev/stdin"] if name == "-" else matches or [name]
     return found

@@ -19,7 +19,7 @@ def predict(
     files: DataFiles,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="A CSV or .parquet file to write."),
+        Option("--output", "-o", metavar="FILE", help="A CSV, .tsv or .parquet file to write."),
     ] = None,
     scores: Annotated[bool, Option("--scores", help="Add each class's score.")] = False,
     probabilities: Annotated[
@@ -52,6 +52,9 @@ def predict(
         if output is None or to_stdout:
             predictions.write_csv(frames, sys.stdout.buffer, for_terminal=sys.stdout.isatty())
             return
-        is_parquet = output.suffix.lower() == ".parquet"
+        suffix = output.suffix.lower()
         with replacing(output) as draft, draft.open("wb") as file:
-            (predictions.write_parquet if is_parquet else predictions.write_csv)(frames, file)
+            if suffix == ".parquet":
+                predictions.write_parquet(frames, file)
+            else:
+                predictions.write_csv(frames, file, separator="\t" if suffix == ".tsv" else ",")

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
-from rosenblatt.cli.options import Label, with_reading_options
+from rosenblatt.cli.options import Label, with_column_options, with_reading_options
 from rosenblatt.cli.printing import print_json, print_training
 from rosenblatt.errors import InputError
-from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
 
 
@@ -17,15 +17,8 @@ def _learning(flag: str, text: str, **settings: Any) -> Any:
     return Option(flag, help=text, rich_help_panel="Learning", **settings)
 
 
-def _columns(flag: str, text: str, **settings: Any) -> Any:
-    panel = "Columns (inferred unless given; repeat an option for several columns)"
-    return Option(flag, help=text, rich_help_panel=panel, **settings)
-
-
-Columns = list[str] | None
-
-
 @with_reading_options
+@with_column_options
 def train(
     files: DataFiles,
     label: Label = None,
@@ -69,23 +62,12 @@ def train(
     holdout: Annotated[
         bool, _learning("--holdout/--no-holdout", "Measure and calibrate on held-out rows.")
     ] = True,
-    numeric: Annotated[Columns, _columns("--numeric", "Numbers.", metavar="COLUMN")] = None,
-    categorical: Annotated[
-        Columns, _columns("--categorical", "Categories.", metavar="COLUMN")
-    ] = None,
-    text: Annotated[Columns, _columns("--text", "Free text.", metavar="COLUMN")] = None,
-    ignore: Annotated[Columns, _columns("--ignore", "To leave out.", metavar="COLUMN")] = None,
-    day_first: Annotated[
-        bool | None, _columns("--day-first/--month-first", "How to read a date like 01/02/2024.")
-    ] = None,
-    ngrams: Annotated[int, _columns("--ngrams", "The most words in an n-gram.", min=1, max=5)] = 2,
+    ngrams: Annotated[int, _learning("--ngrams", "The most words in an n-gram.", min=1, max=5)] = 2,
     max_features: Annotated[
-        int | None, _columns("--max-features", "Keep only this many, the commonest.", min=1)
+        int | None, _learning("--max-features", "Keep this many, the commonest.", min=1)
     ] = None,
-    exact_labels: Annotated[
-        bool, _columns("--exact-labels", "Take every spelling of a label as its own class.")
-    ] = False,
     *,
+    columns: ColumnChoices,
     reading: ReadOptions,
 ) -> None:
     """Train a classifier on labelled files, and report its accuracy."""
@@ -109,14 +91,9 @@ def train(
         "margin": margin,
         "seed": seed,
         "holdout": holdout,
-        "numeric": numeric,
-        "categorical": categorical,
-        "text": text,
-        "ignore": ignore,
-        "day_first": day_first,
         "ngrams": ngrams,
         "max_features": max_features,
-        "exact_labels": exact_labels,
+        **vars(columns),
     }
     if scheduler:
         from rosenblatt.dask.files import train_on_cluster

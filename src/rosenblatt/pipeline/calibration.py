@@ -1,19 +1,21 @@
 """Turning scores into probabilities, by a softmax whose sharpness is fitted on held-out rows.
 
-The likeliest class is always the predicted one. A yes-or-no unit has one sharpness for each
-answer, since it is usually surer of the commoner one.
+The likeliest class is always the predicted one. Each class's sharpness multiplies its distance
+below the best score, so a rare class can fade faster than a common one. For the same reason, a
+yes-or-no unit has one sharpness for each answer.
 """
 
 import numpy as np
 
 _STEPS = 40
+_PRIOR = 10.0  # The precision of a class's log sharpness, before any row is seen.
 
 
 def fit_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """An array of shape (1, 1) for competing classes, and (2, units) for yes-or-no units."""
+    """An array of shape (1, classes) for competing classes, and (2, units) for yes-or-no units."""
     scores = scores.astype(np.float64)
     if targets.ndim == 1 and scores.shape[1] > 1:
-        return np.array([[_best_sharpness(scores, targets)]])
+        return _class_sharpness(scores, targets)[None]
     sharpness = np.empty((2, scores.shape[1]))
     for unit, truth in enumerate(targets.reshape(len(scores), -1).T.astype(int)):
         pairs = np.column_stack([np.zeros(len(scores)), scores[:, unit]])
@@ -28,15 +30,37 @@ def probabilities(scores: np.ndarray, sharpness: np.ndarray, multilabel: bool) -
     """A column for each class."""
     scores = scores.astype(np.float64)
     if len(sharpness) == 1:
-        return _softmax(scores * sharpness)
+        return _softmax(_below_best(scores) * sharpness)
     odds = scores * np.where(scores > 0, sharpness[1], sharpness[0])
     yes = np.exp(-np.logaddexp(0, -odds))
     return yes if multilabel else np.column_stack([np.exp(-np.logaddexp(0, odds)), yes])
 
 
+def _below_best(scores: np.ndarray) -> np.ndarray:
+    return scores - scores.max(axis=1, keepdims=True)
+
+
 def _softmax(scores: np.ndarray) -> np.ndarray:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    powers = np.exp(_below_best(scores))
     return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _class_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Newton steps on each class's log sharpness, which a prior pulls toward the common one."""
+    common = _best_sharpness(scores, targets)
+    gaps, (rows, classes) = _below_best(scores) * common, scores.shape
+    wanted = np.bincount(targets, gaps[np.arange(rows), targets], classes)
+    wanted = (rows * wanted + 2 * gaps.sum(axis=0) / classes) / (rows + 2)
+    logs = np.zeros(classes)
+    for _ in range(_STEPS):
+        factors = np.exp(logs)
+        weighted = _softmax(gaps * factors) * gaps
+        slope = (weighted.sum(axis=0) - wanted) * factors + _PRIOR * logs
+        curvature = (weighted * gaps).sum(axis=0) * factors**2 + _PRIOR + np.abs(slope)
+        logs -= slope / curvature
+        if np.abs(slope / curvature).max() < 0.01:
+            break
+    return common * np.exp(logs)
 
 
 def _best_sharpness(scores: np.ndarray, targets: np.ndarray) -> float:

@@ -1,9 +1,11 @@
 """How a model reads new rows: through its learned features, or as the plain numbers of an array."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,11 +17,14 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.features.encoder import without_words
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.reading import Layout, ReadOptions, SparseBatch, open_data
+from rosenblatt.files.reading.batches import shown
 from rosenblatt.files.reading.layout import loosely
 from rosenblatt.files.reading.limits import MAX_FEATURE_INDEX
 
 Label = str | int | None
 _MATRIX_ROWS = 1 << 14
+_FEWEST_TO_COMPARE, _MOST_COMPARED = 5, 200
+_FAR = 20  # Standard deviations from the training mean.
 
 
 class Inputs(Protocol):
@@ -58,6 +63,7 @@ class LearnedInputs:
         if self.layout.sparse and (is_sparse(data) or isinstance(data, np.ndarray)):
             yield MatrixSource(data, self.layout)
             return
+        self._refuse_bare_texts(data)
         columns = None if self.layout.sparse else self.features.encoder.used
         table = data.toarray() if is_sparse(data) else data
         more = reading.missing if reading else ()
@@ -71,7 +77,36 @@ class LearnedInputs:
     def rows(self, batch: Any, layout: Layout) -> Any:
         if layout.missing != self.layout.missing and not layout.sparse:
             batch = replace(batch, frame=without_words(batch.frame, layout.missing))
-        return self.features.transform(*self.features.encoder.encode(batch, learn=False))
+        numbers, entries = self.features.encoder.encode(batch, learn=False)
+        if not layout.sparse:
+            self._warn_of_other_units(batch, numbers)
+        return self.features.transform(numbers, entries)
+
+    def _refuse_bare_texts(self, data: Any) -> None:
+        encoder = self.features.encoder
+        first = data[0] if isinstance(data, list | tuple) and data else None
+        is_phrase = isinstance(first, str) and " " in first and not Path(first).suffix[1:].isalnum()
+        if is_phrase and encoder.texts and not os.path.exists(str(first)):
+            raise InputError(
+                f"A list of strings names files. Pass texts as {{{encoder.texts[0]!r}: texts}}."
+            )
+
+    def _warn_of_other_units(self, batch: Any, numbers: np.ndarray) -> None:
+        """Such as 12 where training had 12%, or columns without a header in another order."""
+        if len(numbers) < _FEWEST_TO_COMPARE:
+            return
+        features = self.features
+        sample = numbers[:: len(numbers) // _MOST_COMPARED + 1]
+        is_far = np.abs(sample - features.means) * features.scales > _FAR
+        for at in np.flatnonzero(is_far.mean(axis=0) > 0.5)[:5].tolist():
+            column = features.encoder.numbers[at]
+            mean = column.origin + float(features.means[at]) * column.unit
+            usual = f", whose mean was {mean:.4g}" if column.role == "number" else ""
+            warnings.warn(
+                f"{batch.file}, column {shown(column.name)}: most values are far from those in "
+                f"training{usual}, so the predictions may be wrong. Is the unit the same?",
+                stacklevel=1,
+            )
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,18 @@ class Model:
                 report(batch.progress, "")
         return keeper.finish(source.name)
 
+    def score(self, data: Any, y: Any = None) -> float:
+        """The accuracy that `evaluate` finds."""
+        return self.evaluate(data, y).accuracy
+
     def partial_fit(
-        self, data: Any, y: Any = None, *, label: Label = None, reading: ReadOptions | None = None
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        label: Label = None,
+        reading: ReadOptions | None = None,
+        exact_labels: bool = False,
     ) -> Self:
         """Make one pass over more rows, in their order. A failure leaves the model as it was.
 
@@ -102,8 +112,7 @@ class Model:
         survey = Survey(deepcopy(start.features.encoder))
         with self.inputs.open(data, reading, label, need_label=y is None) as source:
             parts = [survey.add(batch) for batch in labelled_batches(source, y)]
-        libsvm = survey.encoder.libsvm
-        classes = Classes.found_in(survey.tally, libsvm=libsvm, exact=False, earlier=self.classes)
+        classes = survey.classes(source, exact=exact_labels, earlier=self.classes)
         classes.warn_of_unlabelled(survey.tally)
         job = Job(survey, classes, Settings(), start)
         features = job.features(survey.statistics)
@@ -210,8 +219,9 @@ class Model:
             raise ValueError("the weights don't fit the features and classes")
         if sharpness is not None:
             competing = len(labels) > 2 and not learner.layer
-            shape = (1, 1) if competing else (2, len(labels) if learner.layer else 1)
-            if sharpness.shape != shape or not np.isfinite(sharpness).all():
+            units = len(labels) if competing or learner.layer else 1
+            shapes = [(1, 1), (1, units)] if competing else [(2, units)]
+            if sharpness.shape not in shapes or not np.isfinite(sharpness).all():
                 raise ValueError("the calibration doesn't fit the classes")
         report = checked_report(header["report"]) if header["kind"] == KIND else {}
         return cls(inputs, Classes(labels, learner.layer), learner, sharpness, report)

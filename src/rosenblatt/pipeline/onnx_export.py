@@ -178,7 +178,8 @@ def _add_outputs(graph: _Graph, model: Model, scores: str, units: int) -> None:
     if sharpness is None:
         return
     if competing:
-        chances = graph.op("Softmax", graph.op("Mul", scores, sharpness), axis=1)
+        gaps = graph.op("Sub", scores, graph.op("ReduceMax", scores, axes=[1]))
+        chances = graph.op("Softmax", graph.op("Mul", gaps, sharpness), axis=1)
     else:
         odds = graph.op("Mul", scores, graph.op("Where", fires, sharpness[1], sharpness[0]))
         chances = graph.op("Sigmoid", odds)

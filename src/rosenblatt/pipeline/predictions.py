@@ -53,14 +53,19 @@ def _sets(outputs: np.ndarray, labels: pl.Series) -> pl.Series:
 
 
 def write_csv(
-    frames: Iterable[pl.DataFrame], output: BinaryIO, *, for_terminal: bool = False
+    frames: Iterable[pl.DataFrame],
+    output: BinaryIO,
+    *,
+    separator: str = ",",
+    for_terminal: bool = False,
 ) -> None:
     """Labels that a spreadsheet would run as formulas get a leading apostrophe."""
     text = pl.col(pl.String)
     is_formula = text.str.contains(FORMULA_START) & ~text.str.contains(PLAIN_NUMBER)
     harmless = pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
     for number, frame in enumerate(frames):
-        content = frame.with_columns(harmless).write_csv(include_header=number == 0)
+        frame = frame.with_columns(harmless)
+        content = frame.write_csv(include_header=number == 0, separator=separator)
         output.write((_CONTROL.sub("\ufffd", content) if for_terminal else content).encode())
     output.flush()
 

@@ -9,7 +9,8 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.columns import Role, libsvm_columns, table_columns
 from rosenblatt.files.features.encoder import Encoder, libsvm_entries, without_words
-from rosenblatt.files.features.labels import LabelTally, check_looks_like_classes
+from rosenblatt.files.features.label_check import check_looks_like_classes, check_new_labels
+from rosenblatt.files.features.labels import Classes, LabelTally
 from rosenblatt.files.features.ngrams import TextSample
 from rosenblatt.files.features.rows import Rows
 from rosenblatt.files.features.statistics import Statistics
@@ -36,6 +37,13 @@ class Survey:
         for name, sample in self.samples.items():
             sample.add(batch.frame[name])
         return rows
+
+    def classes(self, source: Source, *, exact: bool, earlier: Classes | None) -> Classes:
+        """The classes that the rows' labels name, together with any `earlier` ones."""
+        if earlier and not exact:
+            check_new_labels(earlier, self.tally, source.layout.label)
+        libsvm = self.encoder.libsvm
+        return Classes.found_in(self.tally, libsvm=libsvm, exact=exact, earlier=earlier)
 
     def merge(self, other: "Survey") -> None:
         category_ids = self.encoder.absorb(other.encoder)

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import fields, replace
+from numbers import Integral
 from typing import Any
 
 from rosenblatt.engine.fitting import Report
@@ -15,11 +16,12 @@ from rosenblatt.files.features.rows import Rows
 from rosenblatt.files.reading import ReadOptions, Source, open_data
 from rosenblatt.files.reading.batches import shown
 from rosenblatt.files.row_store import RowStore
-from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows, fit_stored_rows
+from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows
 from rosenblatt.pipeline.inputs import Label, LearnedInputs, pass_on_notes
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.report import training_report
 from rosenblatt.pipeline.settings import Settings
+from rosenblatt.pipeline.streaming import fit_stored_rows
 from rosenblatt.pipeline.survey import Survey, plan_encoder
 from rosenblatt.pipeline.weights import with_ngram_names
 from rosenblatt.progress import progress_bar
@@ -51,7 +53,8 @@ def train(
     resume
         A model, or its file, to continue from. It is left as it was.
     reading
-        A `ReadOptions`, to override what is inferred about the files.
+        A `ReadOptions`, to override what is inferred about the files. Its fields, such as
+        `separator` and `missing`, can also be given as keywords.
     **choices
         The options of `rosenblatt train`: `estimator`, `kernel`, `gamma`, `degree`, `epochs`,
         `margin`, `seed`, `holdout`, `numeric`, `categorical`, `text`, `ignore`, `day_first`,
@@ -63,7 +66,13 @@ def train(
     >>> train(sizes).predict({"size": [0, 10]}).tolist()
     ['small', 'large']
     """
-    settings = Settings(**choices)
+    if not isinstance(label, str | Integral | None):
+        raise InputError(
+            "`label` names a column of the data. Put the labels in a column, or use "
+            "rosenblatt.Perceptron().fit(X, y) for a matrix and its labels."
+        )
+    given = {f.name: choices.pop(f.name) for f in fields(ReadOptions) if f.name in choices}
+    reading, settings = replace(reading or ReadOptions(), **given), Settings(**choices)
     earlier = resume if resume is None or isinstance(resume, Model) else Model.read(resume)
     with ExitStack() as cleanup:
         source = cleanup.enter_context(open_for_training(data, label, reading, settings, earlier))
@@ -122,12 +131,8 @@ def _read(
 def find_classes(
     survey: Survey, source: Source, settings: Settings, earlier: Model | None
 ) -> Classes:
-    classes = Classes.found_in(
-        survey.tally,
-        libsvm=source.layout.sparse,
-        exact=settings.exact_labels,
-        earlier=earlier.classes if earlier else None,
-    )
+    known = earlier.classes if earlier else None
+    classes = survey.classes(source, exact=settings.exact_labels, earlier=known)
     if not (classes.multilabel or (classes.targets(survey.tally.codes) >= 0).any()):
         raise InputError(f"No row of {source.name} has a label.")
     if len(classes) < 2:

@@ -18,13 +18,17 @@ from rosenblatt.files.features.rows import Entries
 
 Role = Literal["number", "date", "category", "text", "identifier"]
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|no\.?|nr\.?|#|row[\W_]?(id|n[a-z]*)?"
     r"|unnamed: 0|编号|序号)$)|[a-z]I[dD]$"
 )
 _SERIAL_NAME = re.compile(r"(?i)[\W_](number|no\.?|code|key)$")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_CODE_NAME = re.compile(
+    r"(?i:(^|[\W_])(zip|plz|postal|(zip|post|postal|pin)?code)$|^(邮编|邮政编码)$)|[a-z](Code|Zip)$"
+)
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _DENSEST_WIDTH = 4096
+_PHRASE = 1.6  # The mean number of words from which cells may be text.
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,17 @@ def table_columns(
 ) -> list[Column]:
     """Give each column of `sample` a role. Those named in `forced` have theirs already."""
     roles = {
-        values.name: forced.get(values.name) or _guess_role(values, is_first=position == 0)
+        values.name: forced.get(values.name) or guess_role(values, is_first=position == 0)
         for position, values in enumerate(sample)
     }
     if set(roles.values()) == {"identifier"}:  # With nothing else to go on, they are the features.
         roles = {name: "number" if sample[name].dtype.is_numeric() else "text" for name in roles}
+    used = [name for name, role in roles.items() if role != "identifier"]
+    if len(used) == 1 and roles[used[0]] == "category" and used[0] not in forced:
+        # As a lone category, a new phrase would leave the model nothing to go on.
+        cells = sample[used[0]].drop_nulls().cast(pl.String).unique(maintain_order=True)
+        if len(cells) and _mean_words(cells.head(500)) >= _PHRASE:
+            roles[used[0]] = "text"
     return [_describe(values, roles[values.name], day_first) for values in sample]
 
 
@@ -63,7 +73,7 @@ def libsvm_columns(sample: Entries) -> list[Column]:
     return [Column(str(i), "number", unit=float(peaks[i]) or 1.0) for i in range(first, last + 1)]
 
 
-def _guess_role(values: pl.Series, *, is_first: bool) -> Role:
+def guess_role(values: pl.Series, *, is_first: bool) -> Role:
     present = values.drop_nulls()
     if values.dtype.is_numeric():
         return _role_of_numbers(present, is_first=is_first)
@@ -73,12 +83,13 @@ def _guess_role(values: pl.Series, *, is_first: bool) -> Role:
         return "date"
     distinct = present.unique(maintain_order=True)
     share = len(distinct) / len(present)
-    if share >= 0.9 and _ID_NAME.search(values.name):
+    if share >= 0.9 and ID_NAME.search(values.name):
         return "identifier"
     words = _mean_words(distinct.head(500))
-    if words >= 5 or (words >= 3 and len(distinct) > 100) or (words >= 1.6 and share > 0.5):
+    is_varied = share > 0.5 or len(distinct) > (100 if words >= 3 else 1000)
+    if words >= 5 or (words >= _PHRASE and is_varied):
         return "text"
-    return "identifier" if share >= 0.95 and len(present) >= 20 else "category"
+    return "identifier" if share >= 0.95 and len(present) >= 10 else "category"
 
 
 def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
@@ -86,12 +97,14 @@ def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
     if len(numbers) < 2 or numbers[0] % 1 or (numbers != np.rint(numbers)).any():
         return "number"
     rows, distinct = len(numbers), values.n_unique()
-    if _ID_NAME.search(values.name):
+    if ID_NAME.search(values.name):
         if distinct >= 0.9 * rows:
             return "identifier"
         return "category" if values.name.lower().endswith("id") else "number"
     if distinct >= 0.9 * rows and rows >= 20 and _SERIAL_NAME.search(values.name):
         return "identifier"
+    if _CODE_NAME.search(values.name):  # Neighbouring postcodes needn't be alike.
+        return "category"
     if distinct < rows:
         return "number"
     span = float(numbers.max()) - float(numbers.min()) + 1
@@ -103,7 +116,7 @@ def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
 def _mean_words(texts: pl.Series) -> float:
     """Two characters of an unspaced script count as a word, and so do a URL's parts."""
     spaced = texts.str.count_matches(r"\S+").to_numpy()
-    unspaced = texts.str.count_matches(_UNSPACED).to_numpy() / 2
+    unspaced = texts.str.count_matches(UNSPACED).to_numpy() / 2
     parts = texts.str.count_matches(r"\b\p{L}{3,}\b").to_numpy()
     return float(np.maximum.reduce([spaced, unspaced, parts * (parts > 3)]).mean())
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.spelling import as_number, meaning
-from rosenblatt.files.reading.batches import listed, shown
+from rosenblatt.files.reading.batches import shown
 
 MAX_CLASSES, MAX_OUTPUTS = 10_000, 1_000
 MAX_LABEL_SPELLINGS = 200_000
@@ -124,7 +124,7 @@ class Classes:
 
     @cached_property
     def _are_numbers(self) -> bool:
-        return self.labels.dtype.kind in "biuf"
+        return self.labels.dtype.kind in "biuf" or None not in map(as_number, self.names)
 
     def find(self, spelling: str) -> int:
         """The position of the class that a spelling means, or NO_LABEL, or UNKNOWN."""
@@ -212,37 +212,3 @@ def _typed_and_sorted(names: list[str]) -> np.ndarray:
     if set(names) <= {"true", "false"}:
         return np.array(sorted(name == "true" for name in names), bool)
     return np.array(sorted(names), object)
-
-
-def _are_codes(numbers: pl.Series) -> bool:
-    """Whether distinct numbers count up from 0 or 1, with few gaps."""
-    return bool(numbers.min() in (0, 1) and (numbers < 1.5 * len(numbers)).all())
-
-
-def check_looks_like_classes(labels: pl.Series, name: str, others: pl.DataFrame) -> None:
-    """Refuse a label column of measurements or identifiers, and suggest better ones."""
-    counts = labels.drop_nulls().unique_counts()
-    rows, distinct, singles = int(counts.sum()), len(counts), int((counts == 1).sum())
-    numbers = labels.unique().drop_nulls().cast(pl.Float64, strict=False)
-    is_numeric = numbers.null_count() <= len(numbers) // 10
-    is_fractional = is_numeric and bool((numbers.drop_nans() % 1 != 0).any())
-    mostly_distinct = distinct > rows / 2
-    if is_fractional and (distinct > 20 or (mostly_distinct and distinct > 3)):
-        seems = "continuous"
-    elif mostly_distinct and singles > distinct / 2 and distinct > 12:
-        seems = "continuous, or like an identifier" if is_numeric else "like text or an identifier"
-    elif is_numeric and distinct > 30 and singles >= distinct / 10 and not _are_codes(numbers):
-        seems = "continuous"
-    else:
-        return
-    sizes = {column.name: column.drop_nulls().n_unique() for column in others}
-    likelier = sorted(
-        (n for n in sizes if 2 <= sizes[n] <= min(100, rows / 2)), key=sizes.__getitem__
-    )
-    choices = ", ".join(f"{shown(n)} ({sizes[n]} values)" for n in likelier[:8])
-    advice = f"Likelier columns for --label: {choices}. " if likelier else ""
-    raise InputError(
-        f"The label column {shown(name)} looks {seems}: it has {distinct:,} different values in "
-        f"{rows:,} rows, such as {listed(labels.drop_nulls().unique(maintain_order=True)[:3])}, "
-        f"but a classifier needs classes. {advice}If these are classes, add --exact-labels."
-    )

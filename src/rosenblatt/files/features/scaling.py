@@ -12,7 +12,7 @@ from rosenblatt.files.features.columns import Column
 from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.rows import Entries
 from rosenblatt.files.features.spelling import meaning
-from rosenblatt.files.features.statistics import Statistics
+from rosenblatt.files.features.statistics import Statistics, is_weighted
 from rosenblatt.files.reading.limits import MAX_FEATURE_INDEX
 from rosenblatt.kernels.features import assemble, standardise
 
@@ -47,17 +47,17 @@ class Features:
     def extended(self, encoder: Encoder, statistics: Statistics, most: int) -> "Features":
         """These features, with a column added for each id that is new in `statistics`."""
         counts = statistics.counts
-        ids = np.flatnonzero(counts).astype(np.int32)
-        if len(self.ids):
-            ids = np.setdiff1d(ids, self.ids, assume_unique=True)
+        is_new = counts > 0
+        is_new[self.ids[self.ids < len(counts)]] = False
+        ids = np.flatnonzero(is_new).astype(np.int32)
         if encoder.texts:
             # A phrase seen once is too rare to learn from, and such phrases are most n-grams.
             is_phrase = (ids < encoder.text_end) & (ids >> (encoder.text_bits - 1) & 1 == 1)
             ids = ids[~is_phrase | (counts[ids] > 1)]
         if len(ids) > (room := max(0, most - self.width)):
             warnings.warn(
-                f"Only the {room:,} commonest sparse features are used, so that the model fits in "
-                "memory. --max-features sets another number.",
+                f"The model is limited to {most:,} features, so the rarest words, categories or "
+                "indices are left out. --max-features sets another limit.",
                 stacklevel=1,
             )
             ids = np.sort(ids[np.argsort(~counts[ids], kind="stable")[:room]])
@@ -70,8 +70,8 @@ class Features:
         scales = np.ones(len(ids), np.float32)
         if encoder.libsvm:
             peaks = statistics.peaks[ids]
-            # Values within ±1 were weighted by whoever wrote the file, and stay as they are.
-            if encoder.numbers or (self.id_scales != 1).any() or not self._is_unit(peaks):
+            was_scaled = (self.id_scales != 1).any()
+            if encoder.numbers or was_scaled or not is_weighted(statistics.peaks):
                 scales /= np.where(peaks > 0, np.maximum(peaks, 1e-30), 1)
         else:
             words = int(ids.searchsorted(encoder.text_end))
@@ -83,10 +83,6 @@ class Features:
             ids=np.concatenate([self.ids, ids.astype(np.int32)]),
             id_scales=np.concatenate([self.id_scales, scales]),
         )
-
-    @staticmethod
-    def _is_unit(peaks: np.ndarray) -> bool:
-        return bool(0.01 <= peaks.max(initial=0) <= 1)
 
     @property
     def width(self) -> int:

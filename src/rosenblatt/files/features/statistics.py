@@ -1,5 +1,7 @@
 """What scaling needs to know about the training rows, in a form that adds up across files."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from rosenblatt.files.features.encoder import UNSEEN, Encoder
@@ -23,6 +25,28 @@ class Statistics:
         if len(ids):
             self._reach(int(ids.max()))
             add_entries(ids, values, self.counts, self.peaks)
+
+    def remove(self, parts: Iterable[Rows]) -> bool:
+        """Take back rows that were added. If this returns False, the rest must be counted anew."""
+        removed, has_peak = np.zeros_like(self.moments), False
+        # A largest magnitude can't be taken back, but matters only where it scales its feature.
+        is_scaled = len(self.peaks) and (self.moments.size or not is_weighted(self.peaks))
+        for rows in parts:
+            self.rows -= len(rows)
+            if rows.numbers.size:
+                add_moments(rows.numbers, removed)
+            _, ids, values = rows.entries
+            np.subtract.at(self.counts, ids, np.uint32(1))
+            if is_scaled:
+                has_peak |= bool((np.abs(values) >= self.peaks[ids]).any())
+        self.moments -= removed
+        # Where the removed rows held nearly all of a column's size, only rounding error is left.
+        return not has_peak and bool((self.moments[2] >= removed[2] / 100).all())
+
+    def clear(self) -> None:
+        self.rows = 0
+        for array in (self.moments, self.counts, self.peaks):
+            array[array != 0] = 0  # Pages never written to take no memory, so leave them be.
 
     def merge(self, other: "Statistics", text_end: int, category_ids: np.ndarray) -> None:
         """Add the statistics of other rows, whose categories have `category_ids` here."""
@@ -48,6 +72,11 @@ class Statistics:
             self.counts = _grown(self.counts, size)
             if self._has_peaks:
                 self.peaks = _grown(self.peaks, size)
+
+
+def is_weighted(peaks: np.ndarray) -> bool:
+    """Values within ±1 were weighted by whoever wrote the file, and stay as they are."""
+    return bool(0.01 <= peaks.max(initial=0) <= 1)
 
 
 def _grown(array: np.ndarray, size: int) -> np.ndarray:
