@@ -126,3 +126,8 @@ def test_spellings_are_joined_as_in_training(file):
 def test_a_question_mark_is_no_class(file):
     with pytest.raises(InputError, match="line 3, column 'y': the label is missing"):
         read_labelled(file("x,y\n1,a\n2,?\n3,b\n"))
+
+
+def test_ignoring_every_feature(file):
+    with pytest.raises(InputError, match="no features"):
+        read_labelled(file("x,y\n1,a\n2,Total\n"), columns=ColumnChoices(ignore=["x"]))

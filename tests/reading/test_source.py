@@ -219,6 +219,12 @@ def test_a_summary_is_refused_however_many_batches_it_sums(read, file, last, kin
 
 
 @pytest.mark.usefixtures("any_size")
+def test_a_class_may_be_called_average(read):
+    rows = "x,y\n2,average\n" + "1,poor\n3,good\n" * 20 + "2,average\n"
+    assert read(rows).labels[-1] == "average"
+
+
+@pytest.mark.usefixtures("any_size")
 def test_a_short_and_wide_table(read):
     cells = [[row * 1000.5 + column for column in range(300)] for row in range(3)]
     lines = [",".join(map(str, row)) + ",a\n\n" for row in cells]

@@ -87,6 +87,9 @@ def table_matrix(
     long_numbers = pl.DataFrame(
         [at, columns[slots], typed.gather(long)], _LONG_NUMBERS, orient="col"
     )
+    if len(ratios := long_numbers.filter(pl.col("text").str.contains("/", literal=True))):
+        row, _, text = ratios.row(0)
+        notes.append(f"{rows.place(row)}: {shown(text)}, and any like it, was read as a fraction.")
     shape = len(rows), len(names)
     if "text" in roles or shape[0] * (shape[1] - len(filled)) > limits.MAX_EXACT_CELLS:
         entries = (np.tile(every_row, len(columns)), columns.repeat(len(rows))), *ones

@@ -107,7 +107,8 @@ class Request:
     def _finish(self, batch: TableBatch, spelling: Spelling) -> TableBatch:
         if self.label:
             batch.labels = batch.frame[str(self.positions[self.label])].alias(self.label)
-        frame = batch.frame[[str(self.positions[name]) for name in self.features]]
+        wanted = [str(self.positions[name]) for name in self.features]
+        frame = batch.frame[wanted] if wanted else pl.DataFrame()
         frame.columns = list(self.features)
         if names := [n for n in frame.select(pl.col(pl.String)).columns if n in self.units]:
             columns = {column.name: column for column in frame}
