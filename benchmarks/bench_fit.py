@@ -33,7 +33,8 @@ def reading(X):
 
 def contest(X, y, **others):
     """Times with two threads and with one, for scikit-learn, for reading X, and for `others`."""
-    Perceptron(max_iter=1, tol=None).fit(X[:999], y[:999])  # Compiling isn't timed.
+    for mode in ("joint", "ovr"):  # Compiling isn't timed.
+        Perceptron(max_iter=1, tol=None, multiclass=mode).fit(X, y)
     ours = {jobs: fitting(Perceptron, X, y, n_jobs=jobs) for jobs in (2, 1)}
     peer = fitting(linear_model.Perceptron, X, y)
     times = race({**ours, "peer": peer, "read": reading(X), **others}, seconds=0.8)
@@ -103,7 +104,7 @@ def memory():
         "dense 1,000,000 × 20": workloads.dense(1_000_000, 20),
         "sparse 200,000 × 2^18, 20 classes": workloads.text_like(200_000, 2**18, 20),
     }.items():
-        Perceptron(max_iter=1, tol=None).fit(X[:999], y[:999])
+        Perceptron(max_iter=1, tol=None).fit(X, y)
         tracemalloc.start()
         model = Perceptron(max_iter=EPOCHS, tol=None).fit(X, y)
         peak, size = tracemalloc.get_traced_memory()[1], model.coef_.nbytes

@@ -85,7 +85,10 @@ def inputs():
     for title, build in DATA.items():
         if wanted(f"inputs {title}"):
             X, y = build()
-            models, classes = pair(), np.unique(np.asarray(y))
+            jobs = (
+                2 if X.shape[0] * X.shape[1] > 10_000 else 1
+            )  # Threads slow the peer's tiny fits.
+            models, classes = pair(n_jobs=jobs), np.unique(np.asarray(y))
             row(
                 title,
                 versus(lambda k: models[k].fit(X, y)),  # noqa: B023

@@ -38,7 +38,7 @@ def test_python_examples_run(page):
 
 
 def commands(page):
-    lines = "\n".join(blocks(page, "console")).splitlines()
+    lines = "\n".join(blocks(page, "console")).replace("\\\n", " ").splitlines()
     typed = [shlex.split(line[2:], comments=True) for line in lines if line.startswith("$ ")]
     return [
         words[1:]

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.dask.cluster import Cluster
 from rosenblatt.dask.epochs import added
@@ -28,7 +27,7 @@ def score(
     estimator: Classifier, X: Any, y: Any, sample_weight: Any = None, *, client: Any = None
 ) -> float:
     """The accuracy. Only counts leave the workers."""
-    check_is_fitted(estimator)
+    estimator.check_fitted()
     cluster = Cluster.current(client)
     with cluster.explaining_failures():
         model = cluster.submit(_itself, estimator)

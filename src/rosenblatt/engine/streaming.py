@@ -9,6 +9,7 @@ from rosenblatt.engine.learner import NO_WEIGHTS, Learner
 from rosenblatt.engine.model import NO_CODES, NO_SCORES, apply_weights
 from rosenblatt.engine.packing import SLICE_WORK, pack
 from rosenblatt.engine.rows import Rows, as_rows
+from rosenblatt.engine.threads import one_behind
 from rosenblatt.kernels import learning, scoring
 from rosenblatt.kernels.compiling import shortcut
 from rosenblatt.kernels.rows import Dense
@@ -17,6 +18,7 @@ from rosenblatt.kernels.state import publish_for
 _publish_dense = shortcut(publish_for)
 _score_dense = shortcut(scoring.score_rows)
 _learn_dense = shortcut(learning.learn)
+_THREAD_WORK = 1 << 21
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
@@ -76,30 +78,37 @@ class Stream:
         """
         old, rows = self.learner, draft.accept(as_rows(table))
         weights, size = self._publish(rows)
-        tested = wrong = 0
-        if old.rows_seen or old.state.w.any() or old.state.bias.any():
+        has_model = old.rows_seen or old.state.w.any() or old.state.bias.any()
+        wrong: list[int] = []
+
+        def test() -> None:
             answers = apply_weights(rows, *weights, old.layer, False, 1)
             if not old.layer:
                 answers = old_positions.take(answers, mode="clip")
-            tested, wrong = len(order), int(np.count_nonzero((answers != targets)[order]))
+            wrong.append(int(np.count_nonzero((answers != targets)[order])))
 
         if math.isnan(self._reach):
             self._reach = _largest(old.state.w) + _largest(old.state.bias)
         step = draft.rule.eta * _largest(draft.state.class_weights) * _largest(row_weights)
         reach = self._reach + len(order) * step * (size + 1)
-        is_long = len(order) * draft.row_cost(rows) > SLICE_WORK or len(order) > 1 << 16
+        work = len(order) * draft.row_cost(rows)
+        is_long = work > min(SLICE_WORK, max(_THREAD_WORK, 16 * draft.state.w.size))
         is_risky = not reach * (size + 1) < _headroom(draft)
         if (is_long or is_risky) and draft.state.w is old.state.w:
             draft = draft.copy()
-        updates = draft.learn(rows, targets, row_weights, order, seed)
+        # A long batch is learned on a copy, so its test can run at the same time.
+        with one_behind(draft.threads if is_long else 1) as hand_over:
+            if has_model:
+                hand_over(test)
+            updates = draft.learn(rows, targets, row_weights, order.copy(), seed)
         if is_risky:
             draft.model()  # Raises if the last update overflowed.
 
-        if draft.state.w is not old.state.w:
+        if (draft.state.w.shape, draft.state.w.strides) != (old.state.w.shape, old.state.w.strides):
             self._published = None
         self.learner, self._averaged, self._reach = draft, draft.averaged_units(), reach
-        self.rows_tested += tested
-        self.rows_wrong += wrong / old.units if old.layer else wrong
+        self.rows_tested += len(order) * len(wrong)
+        self.rows_wrong += sum(wrong) / old.units if old.layer else sum(wrong)
         self._single, self._is_published = None, False
         return updates
 

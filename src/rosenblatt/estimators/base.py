@@ -85,7 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return lazily(self, method, X)
 
     def _checked_answer(self, X: Any, as_scores: bool) -> np.ndarray:
-        self._check_fitted()
+        self.check_fitted()
         table = self._known_features(X)
         try:
             return self._answer(table, as_scores)
@@ -107,7 +107,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             raise InputError(f"The 'n_jobs' parameter must be a whole number but 0. Got {jobs!r}.")
         return jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
 
-    def _check_fitted(self) -> None:
+    def check_fitted(self) -> None:
+        """Raise `NotFittedError` unless there is a model."""
         if "classes_" not in self.__dict__:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call 'fit' first.")
 
@@ -135,7 +136,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its training state to a file that `rosenblatt.load` reads."""
-        self._check_fitted()
+        self.check_fitted()
         header, arrays = self._export_state()
         parameters = self.get_params()
         if isinstance(weights := parameters.get("class_weight"), dict):  # JSON keys are all text.

@@ -152,5 +152,5 @@ class KernelPerceptron(Variant):
         return self._learner.primal
 
     def _fitted(self) -> Any:
-        self._check_fitted()
+        self.check_fitted()
         return self._learner

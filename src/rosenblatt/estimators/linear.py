@@ -76,14 +76,14 @@ class LinearClassifier(Classifier):
         """Store `coef_` as a CSR matrix and drop the training state, to save memory."""
         from scipy import sparse
 
-        self._check_fitted()
+        self.check_fitted()
         self.__dict__.update(coef_=sparse.csr_matrix(self.coef_), intercept_=self.intercept_)
         self._stream = None
         return self
 
     def densify(self) -> Self:
         """Store `coef_` as an array again."""
-        self._check_fitted()
+        self.check_fitted()
         if is_sparse(self.coef_):
             self.coef_ = self.coef_.toarray()
         return self

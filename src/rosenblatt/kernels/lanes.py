@@ -92,9 +92,9 @@ class Lanes:
         self.store(start, offset, new := self.builder.fadd(old, change))
         return new
 
-    def prefetch(self, place: Value, level: int = 1) -> None:
+    def prefetch(self, place: Value) -> None:
         place = self.builder.bitcast(place, ir.IntType(8).as_pointer())
-        self.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(4 - level), I32(1))
+        self.call("prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
 
     def _place(self, start: Value, offset: Value, kind: ir.Type) -> Value:
         return self.builder.bitcast(self.builder.gep(start, [offset]), kind.as_pointer())

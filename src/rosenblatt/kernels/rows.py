@@ -131,7 +131,8 @@ def look_ahead(rows: Rows, order: np.ndarray, position: int, last: int, w: np.nd
 def _(rows: Dense, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
     size = rows.values.shape[1] * item_bytes(w)
     ahead = 48 if size <= 256 else 20 if size <= 1024 else 8
-    fetch(rows, row_at(order, position + ahead, last), _PREFETCHED_BYTES // item_bytes(w))
+    if size <= 3000 or 1 < len(w) <= 8:  # Otherwise `estimate` has the time to fetch it all.
+        fetch(rows, row_at(order, position + ahead, last), _PREFETCHED_BYTES // item_bytes(w))
 
 
 @look_ahead.on(Sparse)
@@ -151,13 +152,13 @@ def estimate(rows: Rows, block: Any, w: np.ndarray, units: int, dots: np.ndarray
 
 @estimate.on(Dense)
 def _(rows: Dense, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> None:
-    simd.absolute_sums(rows.values, block, dots)
-    if units == 1:
-        _estimate_unit(rows, block, w, 0, dots, 1)
-        return
     width = rows.values.shape[1]
     for start in range(0, width, _STRETCH):
-        simd.dot_all_units(rows.values, block, start, min(start + _STRETCH, width), w, units, dots)
+        stop = min(start + _STRETCH, width)
+        if units == 1:
+            simd.dot_only_unit(rows.values, block, start, stop, w, dots)
+        else:
+            simd.dot_all_units(rows.values, block, start, stop, w, units, dots)
 
 
 @estimate.on(Sparse)
@@ -184,17 +185,9 @@ def estimate_again(rows: Rows, block: Any, w: np.ndarray, unit: int, dots: np.nd
 
 @estimate_again.on(Dense)
 def _(rows: Dense, block: Any, w: np.ndarray, unit: int, dots: np.ndarray) -> None:
-    _estimate_unit(rows, block, w, unit, dots, 2 + (unit & 1))
-
-
-@inlined
-def _estimate_unit(
-    rows: Dense, block: Any, w: np.ndarray, unit: int, dots: np.ndarray, turn: int
-) -> None:
     width = rows.values.shape[1]
     for start in range(0, width, _STRETCH):
-        stop = min(start + _STRETCH, width)
-        simd.dot_one_unit(rows.values, block, start, stop, w, unit, dots, turn)
+        simd.dot_one_unit(rows.values, block, start, min(start + _STRETCH, width), w, unit, dots)
 
 
 estimate_again.on(Sparse)(lambda rows, block, w, unit, dots: None)

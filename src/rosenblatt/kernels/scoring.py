@@ -65,10 +65,10 @@ def next_block(order: np.ndarray, position: int, last: int) -> tuple[int, ...]:
         row_at(order, position + 1, last),
         row_at(order, position + 2, last),
         row_at(order, position + 3, last),
-        row_at(order, position + 12, last),
-        row_at(order, position + 13, last),
-        row_at(order, position + 14, last),
-        row_at(order, position + 15, last),
+        row_at(order, position + 4, last),
+        row_at(order, position + 5, last),
+        row_at(order, position + 6, last),
+        row_at(order, position + 7, last),
     )
 
 

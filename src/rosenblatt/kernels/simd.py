@@ -85,67 +85,73 @@ def prefetch_one(lanes: Lanes, array: Array, position: Value) -> None:
     lanes.prefetch(lanes.builder.gep(array.data, [position]))
 
 
-def _block_lines(lanes: Lanes, X: Array, block: Value) -> list[Value]:
-    return [X.line(lanes.builder.extract_value(block, slot)) for slot in range(BLOCK)]
+def _block_lines(lanes: Lanes, X: Array, block: Value, first: int = 0) -> list[Value]:
+    """The block's rows to score or, from `first=BLOCK`, its rows to fetch."""
+    return [X.line(lanes.builder.extract_value(block, first + slot)) for slot in range(BLOCK)]
 
 
 def _coming_line(lanes: Lanes, X: Array, block: Value, turn: Value) -> Value:
-    """One of the block's rows to fetch. Fetching inside the loops lets arithmetic hide the wait."""
     builder = lanes.builder
-    row = builder.extract_value(block, BLOCK)
-    for k in range(1, BLOCK):
+    line, *others = _block_lines(lanes, X, block, BLOCK)
+    for k, other in enumerate(others, 1):
         is_its_turn = builder.icmp_signed("==", builder.urem(turn, I64(BLOCK)), I64(k))
-        row = builder.select(is_its_turn, builder.extract_value(block, BLOCK + k), row)
-    return X.line(row)
+        line = builder.select(is_its_turn, other, line)
+    return line
 
 
 def _dot_tile(
     lanes: Lanes,
     rows: list[Value],
     units: list[Value],
-    start: Value,
-    stop: Value,
+    stretch: tuple[Value, Value],
     dots: Array,
     first_unit: Value,
-    coming: Value,
+    coming: list[Value],
+    with_sizes: bool = False,
 ) -> None:
-    """Every row against every unit. A stretch that starts past column 0 adds to `dots`."""
+    """Every row against every unit. A stretch that starts past column 0 adds to `dots`.
+
+    The `coming` rows are fetched inside the loop, where arithmetic hides the wait.
+    `with_sizes` also puts each row's Σ|x| in `dots[BLOCK]`.
+    """
     builder = lanes.builder
     sums = [[lanes.variable() for _ in units] for _ in rows]
+    sizes = [lanes.variable() for _ in rows if with_sizes]
 
     def accumulate(column: Value, mask: Value) -> None:
-        lanes.prefetch(builder.gep(coming, [column]), level=2)
+        for line in coming:
+            lanes.prefetch(builder.gep(line, [column]))
         weights = [lanes.load(unit, column, mask) for unit in units]
-        for row, row_sums in zip(rows, sums, strict=True):
+        for slot, row in enumerate(rows):
             x = lanes.load(row, column, mask)
-            for w, total in zip(weights, row_sums, strict=True):
+            for w, total in zip(weights, sums[slot], strict=True):
                 total.set(lanes.multiply_add(x, w, total.get()))
+            if with_sizes:
+                sizes[slot].set(builder.fadd(sizes[slot].get(), lanes.abs(x)))
 
-    lanes.sweep(start, stop, accumulate)
-    totals = lanes.totals([total.get() for row_sums in sums for total in row_sums], len(units))
-    with builder.if_else(builder.icmp_signed("==", start, I64(0))) as branches:
-        writers: list[Any] = [lanes.store, lanes.add_to]
-        for branch, write in zip(branches, writers, strict=True):
-            with branch:
-                for slot, total in enumerate(totals):
-                    write(dots.line(I64(slot)), first_unit, total)
+    lanes.sweep(*stretch, accumulate)
+    results = []
+    if units:
+        totals = lanes.totals([total.get() for row_sums in sums for total in row_sums], len(units))
+        results += [(dots.line(I64(slot)), first_unit, total) for slot, total in enumerate(totals)]
+    if with_sizes:
+        results += [(dots.line(I64(BLOCK)), I64(0), *lanes.totals([s.get() for s in sizes], BLOCK))]
+    with builder.if_else(builder.icmp_signed("==", stretch[0], I64(0))) as (is_first, is_later):
+        with is_first:
+            for result in results:
+                lanes.store(*result)
+        with is_later:
+            for result in results:
+                lanes.add_to(*result)
 
 
 @vector_code()
-def dot_one_unit(
-    lanes: Lanes,
-    X: Array,
-    block: Value,
-    start: Value,
-    stop: Value,
-    w: Array,
-    unit: Value,
-    dots: Array,
-    turn: Value,
+def dot_only_unit(
+    lanes: Lanes, X: Array, block: Value, start: Value, stop: Value, w: Array, dots: Array
 ) -> None:
-    """Estimate `dots[slot, unit]` for a block of dense rows."""
-    rows, coming = _block_lines(lanes, X, block), _coming_line(lanes, X, block, turn)
-    _dot_tile(lanes, rows, [w.line(unit)], start, stop, dots, unit, coming)
+    """Estimate `dots[slot, 0]` and Σ|x| for a block of dense rows."""
+    rows, coming = _block_lines(lanes, X, block), _block_lines(lanes, X, block, BLOCK)
+    _dot_tile(lanes, rows, [w.data], (start, stop), dots, I64(0), coming, with_sizes=True)
 
 
 @vector_code()
@@ -159,31 +165,31 @@ def dot_all_units(
     units: Value,
     dots: Array,
 ) -> None:
-    """Estimate `dots[slot, :units]` for a block of dense rows."""
+    """Estimate `dots[slot, :units]` and Σ|x| for a block of dense rows."""
     builder = lanes.builder
-    rows = _block_lines(lanes, X, block)
+    rows, coming = _block_lines(lanes, X, block), _coming_line(lanes, X, block, I64(BLOCK - 1))
+    _dot_tile(lanes, rows, [], (start, stop), dots, None, [coming], with_sizes=True)
     width = 4 if lanes.is_wide else 2  # As many sums as the registers hold.
     last = builder.sub(units, I64(1))
     with lanes.loop(I64(0), units, width) as first:
         tile = [lanes.call("smin.i64", I64, builder.add(first, I64(k)), last) for k in range(width)]
-        coming = _coming_line(lanes, X, block, builder.add(builder.udiv(first, I64(width)), I64(1)))
-        _dot_tile(lanes, rows, [w.line(unit) for unit in tile], start, stop, dots, first, coming)
+        coming = _coming_line(lanes, X, block, builder.udiv(first, I64(width)))
+        _dot_tile(lanes, rows, [w.line(u) for u in tile], (start, stop), dots, first, [coming])
 
 
 @vector_code()
-def absolute_sums(lanes: Lanes, X: Array, block: Value, dots: Array) -> None:
-    """Write Σ|x| for each row of a block to `dots[BLOCK]`."""
-    rows = _block_lines(lanes, X, block)
-    sums = [lanes.variable() for _ in rows]
-    coming = _coming_line(lanes, X, block, I64(0))
-
-    def accumulate(column: Value, mask: Value) -> None:
-        lanes.prefetch(lanes.builder.gep(coming, [column]), level=2)
-        for row, total in zip(rows, sums, strict=True):
-            total.set(lanes.builder.fadd(total.get(), lanes.abs(lanes.load(row, column, mask))))
-
-    lanes.sweep(I64(0), X.length, accumulate)
-    lanes.store(dots.line(I64(BLOCK)), I64(0), *lanes.totals([s.get() for s in sums], BLOCK))
+def dot_one_unit(
+    lanes: Lanes,
+    X: Array,
+    block: Value,
+    start: Value,
+    stop: Value,
+    w: Array,
+    unit: Value,
+    dots: Array,
+) -> None:
+    """Estimate `dots[slot, unit]` alone."""
+    _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], (start, stop), dots, unit, [])
 
 
 @vector_code(float)
