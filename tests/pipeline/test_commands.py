@@ -127,3 +127,14 @@ def test_huge_indices_under_a_memory_cap(command, tmp_path):
     report = json.loads(command("train", path, "-o", model, "--json", preexec_fn=cap).stdout)
     assert report["accuracy"] == 1
     assert model.stat().st_size < 100_000
+
+
+def test_an_estimators_errors_name_standard_input(command, tmp_path):
+    rosenblatt.Perceptron().fit([[0, 0], [1, 1]], [0, 1]).save(tmp_path / "model")
+    result = command("predict", tmp_path / "model", "-", input="0,0\n1,1\n1,?\n")
+    assert "Error: standard input, line 3, column 'column 2'" in result.stderr
+
+
+def test_predictions_in_a_tsv_file_have_tabs(command, iris, tmp_path):
+    command("predict", iris[1], iris[0], "--scores", "-o", tmp_path / "out.tsv")
+    assert (tmp_path / "out.tsv").read_text().startswith("prediction\tscore_setosa\t")

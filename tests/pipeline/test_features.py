@@ -66,7 +66,7 @@ def test_constant_empty_and_huge_columns_do_no_harm():
 def test_text_is_tf_idf_of_words_and_of_pairs_seen_twice():
     texts = ["The cat sat, the cat ran", "the dog sat", "A dog ran far", "the cat and a dog"]
     model = train({"text": texts, "y": ["a", "b", "b", "a"]})
-    words = [re.findall(r"\w+", text.lower()) for text in texts]
+    words = [re.findall(r"\w+|,", text.lower()) for text in texts]
     counts = [Counter(row + [" ".join(pair) for pair in pairwise(row)]) for row in words]
     documents = Counter(term for row in counts for term in row)
     kept = [term for term in documents if " " not in term or documents[term] > 1]
@@ -84,7 +84,9 @@ def test_text_is_tf_idf_of_words_and_of_pairs_seen_twice():
 def test_word_counts_match_a_regular_expression(texts):
     indptr, ids, values = ngram_entries(pl.Series(texts), 1, 21, 0)
     for text, (start, stop) in zip(texts, pairwise(indptr), strict=True):
-        counts = Counter(re.findall(r"\w+", text.lower())).values()
+        tokens = re.findall(r"\w+|[,.]", text.lower())
+        marks = [a + b for a, b in pairwise(tokens) if a in ",." and b in ",."]
+        counts = Counter(tokens + marks).values()
         assert sorted(values[start:stop]) == pytest.approx(sorted(1 + math.log(n) for n in counts))
         assert len(set(ids[start:stop])) == stop - start
 
@@ -97,12 +99,14 @@ def test_any_text_stays_within_its_ids(texts, order):
 
 
 def test_scripts():
-    assert ngrams("好吃吗？") == {"好", "吃", "吗", "好吃", "吃吗", "好吃吗"}
+    assert ngrams("好吃吗") == {"好", "吃", "吗", "好吃", "吃吗", "好吃吗"}
     assert ngrams("Ｇｏｏｄ ДЕНЬ") == {"good", "день", "good день"}
     assert ngrams("cafe\u0301", 1) == ngrams("CAFÉ", 1) == {"café"}
-    assert ngrams("नमस्ते दुनिया।", 1) == {"नमस्ते", "दुनिया"}
+    assert ngrams("नमस्ते दुनिया।", 1) == {"नमस्ते", "दुनिया", "।"}
     assert ngrams("ok👍", 1) == {"ok", "👍"}
-    assert ngrams("?!") == set()
+    assert ngrams("好？！") == {"好", "?", "!", "好?", "?!", "好?!"}
+    assert ngrams("it’s well-made", 1) == {"it", "s", "well", "made"}
+    assert ngrams("- _") == set()
 
 
 @pytest.mark.parametrize(

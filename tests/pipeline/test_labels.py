@@ -15,7 +15,7 @@ def table(labels):
     ("labels", "classes"),
     [
         (["spam", "spam", "Spam", " SPAM ", "ham"], ["ham", "spam"]),
-        (["1", "1.0", "+1", "-1", "10"], [-1, 1, 10]),
+        (["1", "1.0", "+1", "-1", "10"], ["+1", "-1", "10"]),
         (["y", "y", "Y", "n"], ["n", "y"]),
         ([">50K", ">50K", ">50K.", "<=50K"], ["<=50K", ">50K"]),
     ],
@@ -44,6 +44,11 @@ def test_labels_come_back_as_they_were(labels):
     assert list(map(type, predicted)) == list(map(type, labels))
 
 
+def test_a_files_labels_are_numbers_if_they_all_look_so(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,y\n1,+1\n2,-1\n3,10.0\n")
+    assert train(tmp_path / "rows.csv").classes_.tolist() == [-1, 1, 10]
+
+
 def test_an_alphabet_keeps_its_cases():
     with pytest.warns(UserWarning, match="different classes"):
         model = train(table(list(string.ascii_letters) * 3), epochs=1)
@@ -55,7 +60,7 @@ def test_rows_without_a_label_are_left_out_aloud(blank):
     rows = table(["0", "0", blank, "1", "1"])
     with pytest.warns(UserWarning, match="1 row has no label.*row 3"):
         model = train(rows)
-    assert model.classes_.tolist() == [0, 1]
+    assert model.classes_.tolist() == ["0", "1"]
     with pytest.warns(UserWarning, match="no label"):
         result = model.evaluate(rows)
     assert (result.rows, result.accuracy) == (5, 1)

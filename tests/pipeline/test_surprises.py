@@ -77,3 +77,10 @@ def test_reading_options_are_keywords(tmp_path):
 def test_labels_in_place_of_a_column_name():
     with pytest.raises(InputError, match="names a column"):
         train(numbers().drop("y"), numbers()["y"])
+
+
+def test_a_frames_text_labels_stay_text():
+    rows = numbers().with_columns(pl.col("y").cast(pl.String))
+    model = train(rows)
+    assert (model.predict(rows) == rows["y"].to_numpy()).mean() > 0.95
+    assert model.partial_fit(rows[:1], ["2"]).classes_.tolist() == ["0", "1", "2"]

@@ -9,32 +9,43 @@ import numpy as np
 from rosenblatt.kernels.compiling import inlined, kernel, lean_kernel
 
 _GAP, _LETTER, _ALONE = 0, 1, 2
+# Spaces, controls, and the marks that join words: hyphens, apostrophes and the underscore.
 _GAP_RANGES = [
-    (0x0080, 0x00BF),  # Latin-1 punctuation
+    (0x0000, 0x0020),
+    (0x0027, 0x0027),
+    (0x002D, 0x002D),
+    (0x005F, 0x005F),
+    (0x007F, 0x00A0),
+    (0x00AD, 0x00AD),
+    (0x0F0B, 0x0F0C),  # Tibetan syllable marks
+    (0x1361, 0x1361),  # Ethiopic word space
+    (0x2000, 0x200B),  # but not the joiners inside words
+    (0x200E, 0x2011),
+    (0x2019, 0x2019),
+    (0x2028, 0x202F),
+    (0x205F, 0x206F),
+    (0x3000, 0x3000),
+    (0xFE00, 0xFE6F),
+    (0xFEFF, 0xFEFF),
+]
+# Unspaced scripts, punctuation and symbols, where each character is a token.
+_ALONE_RANGES = [
+    (0x00A1, 0x00BF),  # Latin-1 punctuation
     (0x00D7, 0x00D7),
     (0x00F7, 0x00F7),
     (0x060C, 0x060C),  # Arabic comma, semicolon, question mark and full stop
     (0x061B, 0x061F),
     (0x06D4, 0x06D4),
     (0x0964, 0x0965),  # danda
-    (0x0F0B, 0x0F14),  # Tibetan syllable and sentence marks
-    (0x1361, 0x1368),  # Ethiopic punctuation
-    (0x2000, 0x200B),  # general punctuation, but not the joiners inside words
-    (0x200E, 0x206F),
-    (0x2E00, 0x2E7F),
-    (0x3000, 0x3004),  # CJK punctuation
-    (0x3008, 0x303F),
-    (0x30FB, 0x30FB),
-    (0xFE00, 0xFE6F),
-    (0xFEFF, 0xFEFF),
-]
-_ALONE_RANGES = [
     (0x0E00, 0x0EFF),  # Thai and Lao
+    (0x0F0D, 0x0F14),  # Tibetan punctuation
     (0x1000, 0x109F),  # Myanmar
+    (0x1362, 0x1368),  # Ethiopic punctuation
     (0x1780, 0x17FF),  # Khmer
+    (0x2012, 0x205E),  # general punctuation
     (0x20A0, 0x20CF),  # currency signs
     (0x2100, 0x2BFF),  # symbols
-    (0x2E80, 0x9FFF),  # Chinese and Japanese
+    (0x2E00, 0x9FFF),  # Chinese and Japanese, with their punctuation
     (0xAC00, 0xD7AF),  # Korean syllables
     (0xF900, 0xFAFF),
     (0x10000, 0x10000),  # all that lies beyond: emoji and rare Chinese characters
@@ -43,7 +54,7 @@ _ALONE_RANGES = [
 
 def _classify_characters() -> np.ndarray:
     classes = np.full(0x10001, _LETTER, np.uint8)
-    classes[:128] = [_LETTER if chr(code).isalnum() else _GAP for code in range(128)]
+    classes[:128] = [_LETTER if chr(code).isalnum() else _ALONE for code in range(128)]
     for kind, ranges in ((_ALONE, _ALONE_RANGES), (_GAP, _GAP_RANGES)):
         for first, last in ranges:
             classes[first : last + 1] = kind
@@ -67,7 +78,7 @@ def split_tokens(
     token_ends: np.ndarray,
     spans: np.ndarray,
 ) -> int:
-    """Hash each word, and each character of an unspaced script, and return how many there are.
+    """Hash each word, mark and character of an unspaced script, and return how many there are.
 
     A hash's lowest bit is set for a lone character. `spans`, unless empty, gets the byte ranges.
     """

@@ -128,7 +128,7 @@ class PlainInputs:
             # A first look tells the format and the label's name, but needs two columns.
             if need_label or self.width > 1:
                 look = stack.enter_context(open_data(data, reading))
-                data = look.paths or data  # Standard input is now a temporary file.
+                data = look if look.paths else data
                 if look.layout.sparse:
                     any(look.layout.first_index == 0 for _ in look.batches())
                 found = look.layout

@@ -220,8 +220,10 @@ class Model:
         if sharpness is not None:
             competing = len(labels) > 2 and not learner.layer
             units = len(labels) if competing or learner.layer else 1
-            shapes = [(1, 1), (1, units)] if competing else [(2, units)]
-            if sharpness.shape not in shapes or not np.isfinite(sharpness).all():
+            if (
+                sharpness.shape != (1 if competing else 2, units)
+                or not np.isfinite(sharpness).all()
+            ):
                 raise ValueError("the calibration doesn't fit the classes")
         report = checked_report(header["report"]) if header["kind"] == KIND else {}
         return cls(inputs, Classes(labels, learner.layer), learner, sharpness, report)

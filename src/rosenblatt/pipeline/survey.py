@@ -38,12 +38,16 @@ class Survey:
             sample.add(batch.frame[name])
         return rows
 
-    def classes(self, source: Source, *, exact: bool, earlier: Classes | None) -> Classes:
+    def classes(
+        self, source: Source, *, exact: bool, earlier: Classes | None, as_text: bool = False
+    ) -> Classes:
         """The classes that the rows' labels name, together with any `earlier` ones."""
         if earlier and not exact:
             check_new_labels(earlier, self.tally, source.layout.label)
         libsvm = self.encoder.libsvm
-        return Classes.found_in(self.tally, libsvm=libsvm, exact=exact, earlier=earlier)
+        return Classes.found_in(
+            self.tally, libsvm=libsvm, exact=exact, earlier=earlier, as_text=as_text
+        )
 
     def merge(self, other: "Survey") -> None:
         category_ids = self.encoder.absorb(other.encoder)

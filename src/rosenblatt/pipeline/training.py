@@ -82,9 +82,11 @@ def train(
             )
         if earlier is None:
             pass_on_notes(source)
-        job = Job(survey, find_classes(survey, source, settings, earlier), settings)
+        classes = find_classes(
+            survey, source, settings, earlier, not earlier and source.label_is_text
+        )
         with progress_bar("Training", settings.epochs) as report:
-            job = replace(job, start=earlier.start() if earlier else None, report=report)
+            job = Job(survey, classes, settings, earlier.start() if earlier else None, report)
             fit = fit_held_rows(job, rows) if isinstance(rows, Rows) else fit_stored_rows(job, rows)
     return finished_model(job, fit, source, earlier)
 
@@ -129,10 +131,10 @@ def _read(
 
 
 def find_classes(
-    survey: Survey, source: Source, settings: Settings, earlier: Model | None
+    survey: Survey, source: Source, settings: Settings, earlier: Model | None, as_text: bool = False
 ) -> Classes:
     known = earlier.classes if earlier else None
-    classes = survey.classes(source, exact=settings.exact_labels, earlier=known)
+    classes = survey.classes(source, exact=settings.exact_labels, earlier=known, as_text=as_text)
     if not (classes.multilabel or (classes.targets(survey.tally.codes) >= 0).any()):
         raise InputError(f"No row of {source.name} has a label.")
     if len(classes) < 2:

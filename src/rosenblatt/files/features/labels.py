@@ -79,9 +79,18 @@ class Classes:
 
     @classmethod
     def found_in(
-        cls, tally: LabelTally, *, libsvm: bool, exact: bool, earlier: "Classes | None" = None
+        cls,
+        tally: LabelTally,
+        *,
+        libsvm: bool,
+        exact: bool,
+        earlier: "Classes | None" = None,
+        as_text: bool = False,
     ) -> "Classes":
-        """The classes that the tally's labels name, together with any `earlier` ones."""
+        """The classes that the tally's labels name, together with any `earlier` ones.
+
+        They are numbers or Booleans if they all look so, unless `as_text` is set.
+        """
         counts = tally.by_spelling()
         multilabel = libsvm and any("," in spelling for spelling in counts)
         if earlier is not None:
@@ -104,6 +113,8 @@ class Classes:
             names = earlier.names + _merge_spellings(new, exact)
         if len(names) > (most := MAX_OUTPUTS if multilabel else MAX_CLASSES):
             raise InputError(f"There are {len(names):,} classes, and the limit is {most:,}.")
+        if as_text or (earlier is not None and earlier.labels.dtype == object):
+            return cls(np.array(sorted(names), object), multilabel)
         return cls(_typed_and_sorted(names), multilabel)
 
     @cached_property

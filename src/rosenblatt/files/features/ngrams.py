@@ -21,7 +21,7 @@ class _Tokens:
             texts = texts.str.normalize("NFKC").str.to_lowercase()
             self.text = _as_bytes(texts)
         text_ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
-        most = (len(self.text) + len(texts)) // 2 + 1
+        most = len(self.text) + 1
         hashes = np.empty(most, np.uint64)
         self.ends = np.empty(len(texts), np.int64)
         self.spans = np.empty((most, 2), np.uint32) if keep_spans else _NO_PAIRS

@@ -27,7 +27,7 @@ Column = str | int
 def open_data(
     data: Any, options: ReadOptions | None = None, label: Column | None = None, **choices: Any
 ) -> Iterator["Source"]:
-    """Open a path, a list of paths or a frame. `choices` are those of `Source`."""
+    """Open a path, a list of paths, a frame or a `Source`'s files. See it for `choices`."""
     with ExitStack() as cleanup:
         yield Source(data, options or ReadOptions(), cleanup, label, **choices)
 
@@ -64,7 +64,9 @@ class Source:
         listing = isinstance(paths, list | tuple) and all(
             isinstance(path, str | os.PathLike) for path in paths
         )
-        self._files = find_files(paths, cleanup) if listing else []
+        self._files: list[File] = find_files(paths, cleanup) if listing else []
+        if isinstance(data, Source):  # Standard input can't be read twice, so share its copy.
+            self._files, listing = [replace(file, notes={}) for file in data._files], True
         self.paths = [file.path for file in self._files]
         # Jobs that write in parts often leave an empty one.
         self._files = [file for file in self._files if file.path.stat().st_size] or self._files
@@ -97,6 +99,13 @@ class Source:
     def notes(self) -> list[str]:
         """What the user should know about how the files were read, so far."""
         return [note for file in self._files for note in list(file.notes.values())]
+
+    @property
+    def label_is_text(self) -> bool:
+        """Whether a frame from Python holds its labels as strings, whatever they look like."""
+        if self._files or not isinstance(self._first, Table):
+            return False
+        return self._request(self._first).positions.get(self.layout.label) in self._first.sample
 
     def column(self, wanted: Column) -> str:
         """The name of the column with this name, or at this position from 1."""
