@@ -37,7 +37,7 @@ def contest(X, y, **others):
         Perceptron(max_iter=1, tol=None, multiclass=mode).fit(X, y)
     ours = {jobs: fitting(Perceptron, X, y, n_jobs=jobs) for jobs in (2, 1)}
     peer = fitting(linear_model.Perceptron, X, y)
-    times = race({**ours, "peer": peer, "read": reading(X), **others}, seconds=0.8)
+    times = race({**ours, "peer": peer, "read": reading(X), **others}, seconds=2.5)
     cells = duration(times[2]), duration(times[1]), f"{times['read'] / times[2]:.0%}"
     return times, (*cells, f"{times['peer'] / times[2]:.1f}×")
 

@@ -23,7 +23,7 @@ from rosenblatt.kernels.state import LAST_UPDATE, publish
 
 NO_WEIGHTS = {dtype: np.empty(0, dtype) for dtype in FLOATS}
 _SLICE_ROWS = 1 << 17
-_LAGGING_ROWS = 1 << 12
+_LAGGING_ROWS = 1 << 14
 
 
 class Learner(TrainingState):
@@ -67,10 +67,12 @@ class Learner(TrainingState):
     def row_cost(self, rows: Rows) -> int:
         """Roughly the multiplications that learning from one row takes."""
         cost = row_cost(rows, self.units)
-        if self.l1_paid is None:
-            return cost
-        # Every so often the L2 penalty has to visit every weight.
-        return 8 * cost + int(self.state.w.size * (1 - self.rule.decay))
+        return cost if self.l1_paid is None else 8 * cost + int(self.decay_cost)
+
+    @property
+    def decay_cost(self) -> float:
+        """One row's share of the visits to every weight that an L2 penalty makes now and then."""
+        return self.state.w.size * (1 - self.rule.decay)
 
     def quiet_units(self, since_row: int) -> np.ndarray:
         """Which units haven't been updated since `rows_seen` was `since_row`."""
@@ -115,8 +117,10 @@ class Passes:
     ) -> None:
         self._learner, self._order = learner, order
         self._rows = rows = learner.accept(rows)
-        weights = NO_WEIGHTS[learner.dtype] if row_weights is None else row_weights
-        weights = np.require(weights, learner.dtype, ["C", "A", "W"])
+        weights = NO_WEIGHTS[learner.dtype]
+        if row_weights is not None:
+            with np.errstate(over="ignore"):  # Training reports that.
+                weights = np.require(row_weights, learner.dtype, ["C", "A", "W"])
         self._data = pack(rows), self._pack_targets(targets), weights, order
         self._seed = learning.IN_ORDER if seed is None else seed
 
@@ -124,7 +128,7 @@ class Passes:
         self._sums_lag = (
             type(rows) is not np.ndarray
             and learner.state.w.nbytes > 1 << 20
-            and len(order) > 2 * _LAGGING_ROWS
+            and len(order) > _LAGGING_ROWS // 2
             and bool(learner.rule.average)
             and learner.l1_paid is None
         )
