@@ -187,8 +187,8 @@ def test_ambiguous_and_broken_dates():
     model = train(table, day_first=True)
     assert model.predict({"day": ["2024-01-20", "25/12/2024"]}).tolist() == [0, 1]
     assert len(model.predict({"day": ["NA", None]})) == 2
-    with pytest.raises(InputError, match=r"row 2, column 'day': 'soon'"):
-        model.predict({"day": ["2024-01-20", "soon"]})
+    with pytest.raises(InputError, match=r"row 2, column 'day': '31 Smarch 2024'"):
+        model.predict({"day": ["2024-01-20", "31 Smarch 2024"]})
 
 
 def test_categories_match_however_they_are_spelt():

@@ -41,6 +41,11 @@ def test_tables(classes, columns):
     check_equal(model, table, inputs)
 
 
+def test_codes_keep_their_leading_zeros():
+    table = {"zip": np.array(["02134", "10001", "00501"] * 10, object), "y": [0, 1, 2] * 10}
+    check_equal(train(table), table, {"zip": table["zip"][:, None]})
+
+
 @pytest.mark.parametrize("density", [0.1, 0.9])
 @pytest.mark.parametrize("multilabel", [False, True])
 def test_libsvm(tmp_path, density, multilabel):

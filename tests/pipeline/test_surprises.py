@@ -84,3 +84,12 @@ def test_a_frames_text_labels_stay_text():
     model = train(rows)
     assert (model.predict(rows) == rows["y"].to_numpy()).mean() > 0.95
     assert model.partial_fit(rows[:1], ["2"]).classes_.tolist() == ["0", "1", "2"]
+
+
+def test_words_among_dates_are_missing_dates():
+    table = {"left": ["2024-01-05", "2024-11-05", *["never"] * 4], "y": [0, 1, 0, 1, 0, 1]}
+    with pytest.warns(UserWarning, match="taken as missing: 'never'"):
+        model = train(table)
+    assert model.report["columns"][0] == {"name": "left", "role": "date", "missing": 4}
+    with pytest.raises(InputError, match="row 2, column 'left': '2024-13-45' is not a date"):
+        model.predict({"left": ["never", "2024-13-45"]})

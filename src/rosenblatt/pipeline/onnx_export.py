@@ -17,6 +17,7 @@ except ImportError as error:
 _OPSETS = {"": 17, "ai.onnx.ml": 2}
 _IR_VERSION = 8
 _LARGEST_BYTES = 1_500_000_000  # Protocol Buffers end at 2 GB.
+_LONGEST_CODE = 14
 _OUTPUTS = ("label", "scores", "probabilities")
 
 
@@ -64,7 +65,7 @@ def to_onnx(model: Model) -> Any:
         first = model.inputs.layout.first_index
         terms = _libsvm_terms(graph, model.inputs.features, weights, first)
     else:
-        terms = _table_terms(graph, model.inputs.features, weights)
+        terms = _table_terms(graph, model.inputs, weights)
     scores = graph.op("Add", terms[0], bias)
     for term in terms[1:]:
         scores = graph.op("Add", scores, term)
@@ -115,8 +116,8 @@ def _libsvm_terms(graph: _Graph, features: Features, weights: np.ndarray, first:
     return [graph.op("MatMul", centred, scaled)]
 
 
-def _table_terms(graph: _Graph, features: Features, weights: np.ndarray) -> list[str]:
-    encoder = features.encoder
+def _table_terms(graph: _Graph, inputs: LearnedInputs, weights: np.ndarray) -> list[str]:
+    features, encoder = inputs.features, inputs.features.encoder
     for column in encoder.columns:
         if column.role in ("text", "date"):
             what = "n-grams of free text" if column.role == "text" else "dates"
@@ -146,12 +147,16 @@ def _table_terms(graph: _Graph, features: Features, weights: np.ndarray) -> list
             continue
         # The last row, of zeros, is for a category that training never saw.
         table = np.vstack([weights[list(known.values())], np.zeros(weights.shape[1])])
+        rows = {text: row for row, text in enumerate(known)}
+        if name in inputs.layout.numeric:  # The postcode 02134 was read as the number 2134.
+            digits = [text for text in known if text.isdecimal()]
+            rows |= {text.zfill(n): rows[text] for text in digits for n in range(_LONGEST_CODE + 1)}
         row = graph.op(
             "LabelEncoder",
             graph.op("Squeeze", ports[name], [1]),
             domain="ai.onnx.ml",
-            keys_strings=list(known),
-            values_int64s=list(range(len(known))),
+            keys_strings=list(rows),
+            values_int64s=list(rows.values()),
             default_int64=len(known),
         )
         terms.append(graph.op("Gather", table, row, axis=0))

@@ -54,10 +54,11 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
         measure = Measure("training")
         measure.add(model, *sample(features), classes)
     del model
-    learner.widen(final.width)
-    for X, targets in examples(held, final):
+    features = final  # Frees the earlier lookup table, which can be half a gigabyte.
+    learner.widen(features.width)
+    for X, targets in examples(held, features):
         learner.learn(X, targets, seed=settings.seed)
-    return Fit(final, learner, outcome, measure, measure.sharpness())
+    return Fit(features, learner, outcome, measure, measure.sharpness())
 
 
 def _split(blocks: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.files.features.dates import (
+    are_words,
     could_be_dates,
     parse_days,
     settle_order,
@@ -79,7 +80,7 @@ def guess_role(values: pl.Series, *, is_first: bool) -> Role:
         return _role_of_numbers(present, is_first=is_first)
     if present.is_empty():
         return "category"
-    if could_be_dates(present) and min(_unread(present, True), _unread(present, False)) <= 0.05:
+    if _are_dates(present):
         return "date"
     distinct = present.unique(maintain_order=True)
     share = len(distinct) / len(present)
@@ -119,6 +120,15 @@ def _mean_words(texts: pl.Series) -> float:
     unspaced = texts.str.count_matches(UNSPACED).to_numpy() / 2
     parts = texts.str.count_matches(r"\b\p{L}{3,}\b").to_numpy()
     return float(np.maximum.reduce([spaced, unspaced, parts * (parts > 3)]).mean())
+
+
+def _are_dates(values: pl.Series) -> bool:
+    """A few words, such as "never", may stand among them, however often."""
+    words = are_words(values)
+    dates = values.filter(~words)
+    if not could_be_dates(dates) or values.filter(words).n_unique() > max(dates.n_unique() - 1, 1):
+        return False
+    return min(_unread(dates, True), _unread(dates, False)) <= 0.05
 
 
 def _unread(values: pl.Series, day_first: bool) -> float:

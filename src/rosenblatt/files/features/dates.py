@@ -32,6 +32,11 @@ def without_markers(values: pl.Series) -> pl.Series:
     return values.set(values.str.contains(_MISSING).fill_null(False), None)
 
 
+def are_words(values: pl.Series) -> pl.Series:
+    """Which cells have no digit, and so can't be dates."""
+    return ~values.str.contains(r"\d").fill_null(True)
+
+
 def could_be_dates(values: pl.Series) -> bool:
     """A quick look, which spares most columns the full parse."""
     start = without_markers(values.head(2000)).drop_nulls()

@@ -3,6 +3,7 @@
 Nothing here depends on statistics of the whole data, so a file is parsed only once.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,10 +13,11 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.columns import Column
-from rosenblatt.files.features.dates import parse_days, settle_order, without_markers
+from rosenblatt.files.features.dates import are_words, parse_days, settle_order, without_markers
 from rosenblatt.files.features.ngrams import ngram_entries
 from rosenblatt.files.features.rows import Entries
 from rosenblatt.files.features.spelling import meaning
+from rosenblatt.files.reading.batches import listed, shown
 from rosenblatt.kernels.features import narrow_columns
 
 MAX_CATEGORIES = 500_000
@@ -161,10 +163,16 @@ def _days(batch: Any, column: Column) -> pl.Series:
     day_first = settle_order(values) if column.day_first is None else column.day_first
     days = parse_days(values, bool(day_first))
     if days.null_count() > values.null_count():
-        row = (days.is_null() & values.is_not_null()).arg_true()[0]
-        raise InputError(
-            f"{batch.place(row)}, column {column.name!r}: {values[row]!r} is not a date. If it "
-            "stands for a missing one, name it with --missing; if the order is wrong, train with "
-            "--day-first or --month-first."
+        words = are_words(values)
+        if len(wrong := (days.is_null() & values.is_not_null() & ~words).arg_true()):
+            raise InputError(
+                f"{batch.place(wrong[0])}, column {column.name!r}: {shown(values[wrong[0]])} is "
+                "not a date. If it stands for a missing one, name it with --missing; if the order "
+                "is wrong, train with --day-first or --month-first."
+            )
+        warnings.warn(
+            f"{batch.file}, column {column.name!r}: words among the dates are taken as missing: "
+            f"{listed(values.filter(words).unique().sort(), 4)}.",
+            stacklevel=1,
         )
     return days.alias(column.name)
