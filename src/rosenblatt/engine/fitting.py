@@ -34,7 +34,8 @@ def fit_rows(
     def epoch_work() -> float:
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.
         values = rows.data[: rows.indptr[-1]] if type(rows) is not np.ndarray else rows
-        return learner.units * int(np.count_nonzero(values)) + ROW_OVERHEAD * rows.shape[0]
+        overhead = (ROW_OVERHEAD + learner.decay_cost) * rows.shape[0]
+        return learner.units * int(np.count_nonzero(values)) + overhead
 
     def show(fraction: float) -> None:
         if report:
@@ -44,8 +45,12 @@ def fit_rows(
     while True:
         epochs = stopper.epochs_to_come() if validation is None else 1
         for mistakes in passes.run(epochs, show if report else None):
-            clean = mistakes == 0 and still_fits(
-                learner, lambda probe: probe.learn(rows, targets, row_weights, visited)
+            clean = (
+                mistakes == 0
+                and stopper.would_stop_if_clean
+                and still_fits(
+                    learner, lambda probe: probe.learn(rows, targets, row_weights, visited)
+                )
             )
             error = None
             if validation is not None:
@@ -72,9 +77,8 @@ def fit_batches(
         before = learner.rows_seen
         mistakes = one_pass(learner, schedule.shuffle_seed)
         count = learner.rows_seen - before
-        outcome = stopper.record(
-            mistakes, count, clean=mistakes == 0 and still_fits(learner, one_pass)
-        )
+        clean = mistakes == 0 and stopper.would_stop_if_clean and still_fits(learner, one_pass)
+        outcome = stopper.record(mistakes, count, clean=clean)
         if report:
             report(len(stopper.mistakes), describe(stopper.mistakes))
         if outcome:

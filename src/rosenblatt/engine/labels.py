@@ -14,6 +14,8 @@ _SAMPLE = 2048
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted distinct labels, and each row's position among them as int32."""
     labels = np.asarray(y)
+    if not labels.ndim:
+        raise InputError(f"y should be a 1d array or a list of labels, not {type(y).__name__}.")
     if labels.ndim != 1:
         raise InputError(f"y should be a 1d array, one label a row, but has shape {labels.shape}.")
     if labels.dtype.kind in "US" and not hasattr(y, "dtype"):
@@ -27,7 +29,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     if labels.dtype.kind in "mM" and np.isnat(labels).any():
         raise InputError(f"y has no label in row {np.isnat(labels).argmax()}.")
     if labels.dtype.kind == "f":
-        _check_whole_numbers(labels)
+        _check_whole_numbers(labels, labels)
     if labels.dtype.kind in "biuf":
         low, high = int(labels.min()), int(labels.max())
         if high - low < _TABLE_SPAN and max(-low, high) < 2**31:
@@ -35,7 +37,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     return _encode_by_search(labels)
 
 
-def _check_whole_numbers(labels: np.ndarray) -> None:
+def _check_whole_numbers(labels: np.ndarray, shown: np.ndarray) -> None:
     if not (finite := np.isfinite(labels)).all():
         row = finite.argmin()
         raise InputError(
@@ -44,7 +46,7 @@ def _check_whole_numbers(labels: np.ndarray) -> None:
     if (fractional := labels != np.rint(labels)).any():
         row = fractional.argmax()
         raise InputError(
-            f"Unknown label type: y is continuous (row {row} holds {labels[row]}), "
+            f"Unknown label type: y is continuous (row {row} holds {shown[row]}), "
             "but a classifier needs classes."
         )
 
@@ -75,7 +77,10 @@ def _encode_objects(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = labels.tolist()
     distinct = _distinct_objects(values)
     if all(isinstance(label, numbers.Real | np.bool_) for label in distinct):
-        return encode_labels(np.array(values))
+        native = np.array(distinct)
+        if native.dtype != object and native.tolist() == distinct:
+            return encode_labels(labels.astype(native.dtype))
+        _check_whole_numbers((labels % 1).astype(float), labels)  # Such as integers past 64 bits.
     position = {label: code for code, label in enumerate(distinct)}
     codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
     return np.fromiter(distinct, object, len(distinct)), codes
@@ -93,7 +98,8 @@ def _distinct_objects(values: Any) -> list[Any]:
         return sorted(distinct)
     except TypeError as error:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
-        raise InputError(f"Unknown label type: y mixes {kinds} labels.") from error
+        fault = f"mixes {kinds} labels" if " " in kinds else f"has {kinds} labels, which don't sort"
+        raise InputError(f"Unknown label type: y {fault}.") from error
 
 
 def _is_missing(label: Any) -> bool:

@@ -133,6 +133,9 @@ class Passes:
             and learner.l1_paid is None
         )
         most_rows = _LAGGING_ROWS if self._sums_lag else _SLICE_ROWS
+        if seed is None and type(rows) is not np.ndarray:  # The longest rows may come together.
+            longest = len(learner.scratch.positions)
+            most_rows = min(most_rows, SLICE_WORK // max(1, learner.units * longest))
         self._step = max(1, min(most_rows, SLICE_WORK // learner.row_cost(rows)))
         self._log = None
         if self._sums_lag or learner.listener:

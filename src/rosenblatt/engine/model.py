@@ -48,7 +48,13 @@ class LinearModel:
             raise InputError(
                 f"X has {table.shape[1]} features, but the model expects {self.coef.shape[1]}."
             )
-        return apply_weights(table, self.coef, self.intercept, self.layer, as_scores, threads)
+        try:
+            return apply_weights(table, self.coef, self.intercept, self.layer, as_scores, threads)
+        except InputError:
+            weights = self.coef.tocsr().data if is_sparse(self.coef) else self.coef
+            if np.isfinite(weights).all() and np.isfinite(self.intercept).all():
+                raise
+            raise InputError("The model's coef_ or intercept_ holds NaN or infinity.") from None
 
 
 def apply_weights(

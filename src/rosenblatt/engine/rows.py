@@ -35,6 +35,10 @@ def as_table(X: Any) -> Any:
     if is_sparse(X):
         return _as_csr(X)
     table = _as_array(X)
+    if not table.ndim and table.dtype == object:
+        raise InputError(
+            f"X must be an array, a data frame or a list of rows, not {type(X).__name__}."
+        )
     _check_two_dimensions(table)
     return table if table.dtype.kind in "biuf" else _parse_cells(table, column_names(X))
 

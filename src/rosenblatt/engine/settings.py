@@ -11,21 +11,21 @@ from rosenblatt.errors import InputError
 
 
 def checked_number(
-    name: str, value: Any, low: float, high: float = math.inf, *, above: bool = False
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """A finite number from `low` (or `above` it) to `high`."""
     is_number = type(value) is float or isinstance(value, numbers.Real)
     if is_number and low <= value <= high and math.isfinite(value) and not (above and value == low):
         return float(value)
-    limit = f" and at most {high:g}" if high < math.inf else ""
+    limits = f" {'above' if above else 'of at least'} {low:g}" if low > -math.inf else ""
+    limits += f" and at most {high:g}" if high < math.inf else ""
     raise InputError(
-        f"The {name!r} parameter must be a finite number {'above' if above else 'of at least'} "
-        f"{low:g}{limit}. Got {value!r} instead."
+        f"The {name!r} parameter must be a finite number{limits}. Got {value!r} instead."
     )
 
 
 def checked_count(name: str, value: Any, low: int = 1) -> int:
-    if isinstance(value, int | np.integer) and value >= low:
+    if isinstance(value, int | np.integer | np.bool_) and value >= low:
         return int(value)
     raise InputError(
         f"The {name!r} parameter must be a whole number of at least {low}. Got {value!r} instead."

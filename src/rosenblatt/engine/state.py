@@ -90,7 +90,8 @@ class TrainingState:
         The joint rule scales both of a row's steps by the second factor of the row's own class.
         """
         weights = np.empty_like(self.state.class_weights)
-        weights[:] = table
+        with np.errstate(over="ignore"):  # Training reports that.
+            weights[:] = table
         self.state = self.state._replace(class_weights=weights)
 
     def start_from(self, coef: Any, intercept: Any) -> None:

@@ -50,6 +50,11 @@ class Stopper:
     def _epoch_work(self) -> float:
         return self._measure_epoch()
 
+    @property
+    def would_stop_if_clean(self) -> bool:
+        """Speaks of the epoch that is recorded next."""
+        return not self._run_on or len(self.mistakes) + 1 >= self._schedule.max_iter
+
     def record(
         self,
         mistakes: int,
@@ -60,6 +65,7 @@ class Stopper:
     ) -> Outcome | None:
         """Note one epoch over `rows` rows. Returns the outcome if it was the last."""
         schedule = self._schedule
+        has_converged = (mistakes == 0 if clean is None else clean) and self.would_stop_if_clean
         self.mistakes.append(mistakes)
         self._updates += mistakes
         error = mistakes / max(1, rows) if held_out_error is None else held_out_error
@@ -68,15 +74,14 @@ class Stopper:
             self._stale_epochs = 0 if is_better else self._stale_epochs + 1
             self._best = min(self._best, error)
         is_level = self._stale_epochs >= schedule.n_iter_no_change
-        is_last = len(self.mistakes) >= schedule.max_iter
 
-        if (mistakes == 0 if clean is None else clean) and (is_last or not self._run_on):
+        if has_converged:
             reason = "converged"
         elif is_level and held_out_error is not None:
             reason = "early_stopping"
         elif is_level and not self._is_cheap_to_go_on():
             reason = "plateau"
-        elif is_last:
+        elif len(self.mistakes) >= schedule.max_iter:
             reason = "max_iter"
         else:
             return None

@@ -1,6 +1,7 @@
 """Learning from batches as they arrive."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ class Stream:
         )
         _learn_dense(
             path.key,
-            *(rows, path.targets[code], path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
+            *(rows, path.targets(code), path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
             *(state, learner.l1_paid, scratch, updates, None),
         )
         self._reach, self._is_published = reach, False
@@ -152,7 +153,8 @@ class _SingleRowPath:
         self.shape = (1, learner.n_features)
         self.key = (learner.dtype, learner.target_kind, learner.l1_paid is None)
         codes = np.arange(learner.n_classes, dtype=NO_CODES.dtype)
-        self.targets = [learner.target_kind(code) for code in codes[:, None]]
+        kind = learner.target_kind
+        self.targets = cache(lambda code: kind(codes[code : code + 1]))
         self.step = learner.rule.eta * _largest(learner.state.class_weights)
         self.headroom = _headroom(learner)
         self.compete = learner.units > 1

@@ -1,8 +1,10 @@
 """Using more than one core. Threads last for one call, so a fork never inherits any."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Thread
 from typing import Any
 
 
@@ -18,12 +20,28 @@ def share_out(
     if threads < 2:
         work(0, count)
         return
-    from concurrent.futures import ThreadPoolExecutor
+    pieces = min(count, threads * max(1, pieces // (16 * threads)))  # Short enough for Ctrl-C.
+    waiting, errors = iter(range(pieces)), dict[int, BaseException]()
 
-    pieces = threads * max(1, pieces // (16 * threads))  # Short enough to stop on Ctrl-C.
-    edges = [count * piece // pieces for piece in range(pieces + 1)]
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, edges[:-1], edges[1:]))
+    def take_pieces() -> None:
+        while not errors and (piece := next(waiting, None)) is not None:
+            try:
+                work(count * piece // pieces, count * (piece + 1) // pieces)
+            except Exception as error:
+                errors[piece] = error
+
+    # The caller works too, and takes over the pieces of a thread that is slow to start.
+    others = [Thread(target=take_pieces) for _ in range(threads - 1)]
+    try:
+        for thread in others:
+            thread.start()
+        take_pieces()
+    finally:
+        deque(waiting, maxlen=0)  # After Ctrl-C, no other piece is begun.
+        for thread in filter(Thread.is_alive, others):
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from rosenblatt.engine.rows import Rows, as_table, check_finite, column_names
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
+from rosenblatt.estimators import inputs
 from rosenblatt.files.model_file import write_model
 from rosenblatt.progress import progress_bar
 
@@ -78,6 +79,21 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         answers = self._checked_answer(X, False)
         labels = self.classes_ if self._outputs is None else self._outputs
         return np.asarray(labels).take(answers, mode="clip")  # A stream may know one class only.
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that `predict` gets right."""
+        if self._outputs is not None or hasattr(X, "__dask_graph__"):
+            return float(super().score(X, y, sample_weight))
+        # Class numbers are compared, since scikit-learn's metrics refuse many types of label.
+        answers = self._checked_answer(X, False)
+        inputs.check_trainable((len(answers), 1))
+        truth = inputs.read_targets(y, len(answers))
+        _, own, theirs = inputs.merge_classes(np.asarray(self.classes_), truth.classes)
+        is_right = own.take(answers, mode="clip") == theirs[truth.codes]
+        weights = inputs.read_row_weights(sample_weight, len(answers))
+        if weights is not None and not weights.any():
+            raise InputError("Every sample weight is zero, so there is nothing to score.")
+        return float(np.average(is_right, weights=weights))
 
     def _lazily(self, method: str, X: Any) -> Any:
         from rosenblatt.estimators.lazy import lazily

@@ -66,6 +66,8 @@ def _read_categories(y: Any) -> Targets | None:
 
 
 def _read_array(y: Any, allow_layer: bool) -> Targets:
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+        raise InputError(f"y has no label in row {np.argwhere(y.mask)[0, 0]}: it is masked.")
     try:
         labels = np.asarray(y)
     except ValueError as error:
@@ -76,7 +78,7 @@ def _read_array(y: Any, allow_layer: bool) -> Targets:
         y = labels = labels.ravel()
     elif labels.ndim == 2 and labels.shape[1] and allow_layer:
         return _read_layer(labels)
-    return Targets(*encode_labels(y if isinstance(y, list | tuple) else labels))
+    return Targets(*encode_labels(y if isinstance(y, list | tuple) or not labels.ndim else labels))
 
 
 def _read_layer(labels: np.ndarray) -> Targets:
@@ -88,7 +90,8 @@ def _read_layer(labels: np.ndarray) -> Targets:
             "Unknown label type: a 2-D y must hold only 0 and 1, or only -1 and 1, but row "
             f"{row}, column {column} holds {labels[row, column]}."
         )
-    return Targets(np.arange(labels.shape[1]), is_on, np.array([off, 1]).astype(labels.dtype))
+    outputs = np.array([off, 1], int if labels.dtype == object else labels.dtype)
+    return Targets(np.arange(labels.shape[1]), is_on, outputs)
 
 
 def check_trainable(shape: tuple[int, int], targets: Targets | None = None) -> None:
@@ -108,10 +111,21 @@ def check_trainable(shape: tuple[int, int], targets: Targets | None = None) -> N
         warnings.warn(message, stacklevel=3)
 
 
+def read_numbers(name: str, given: Any, dtype: Any = np.float64) -> np.ndarray:
+    """An array of real numbers, in which those too large for `dtype` are infinite."""
+    try:
+        if np.asarray(given).dtype.kind == "c":
+            raise TypeError("complex data not supported")
+        with np.errstate(over="ignore"):
+            return np.asarray(given, dtype)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{name} must hold numbers: {error}") from error
+
+
 def read_row_weights(sample_weight: Any, count: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = read_numbers("sample_weight", sample_weight)
     if weights.shape not in ((), (count,)):
         raise InputError(f"sample_weight has shape {weights.shape}, but X has {count} rows.")
     weights = np.broadcast_to(weights, count)
@@ -135,12 +149,15 @@ def class_weight_table(
         return np.ones(2)
     if isinstance(class_weight, dict):
         labels = (classes if outputs is None else outputs).tolist()
-        unknown = [label for label in class_weight if label not in set(labels)]
+        known = set(labels)
+        unknown = [label for label in class_weight if label not in known]
         if is_complete and unknown and not all(label in class_weight for label in labels):
             raise InputError(f"class_weight names {unknown}, but the classes are {labels}.")
-        weights = np.array([class_weight.get(label, 1) for label in labels], np.float64)
+        weights = read_numbers("class_weight", [class_weight.get(label, 1) for label in labels])
         if not ((weights >= 0) & (weights < np.inf)).all():
             raise InputError(f"class_weight must be finite and not negative: {class_weight}.")
+        if is_complete and not weights.any():
+            raise InputError("Every class weight is zero, so there is nothing to learn from.")
     elif not isinstance(class_weight, str) or class_weight != "balanced":
         raise InputError(
             "The 'class_weight' parameter must be a dict, 'balanced' or None. "
@@ -164,11 +181,20 @@ def merge_classes(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndar
     """All the classes of both, and where the old ones and the new ones are among them."""
     if len(old) == len(new) and old.dtype == new.dtype and (old == new).all():
         return old, (positions := np.arange(len(old), dtype=np.int32)), positions
-    if isinstance(old[0], str) != isinstance(new[0], str):
-        raise InputError(f"The labels {new.tolist()} are not of the same type as {old.tolist()}.")
-    classes, positions = encode_labels(np.concatenate([old, new]))
+    if old.dtype.kind == new.dtype.kind:
+        both = np.concatenate([old, new])
+    else:  # NumPy would turn numbers into text, or round large ones.
+        both = np.fromiter((x for part in (old, new) for x in _as_objects(part)), object)
+    try:
+        classes, positions = encode_labels(both)
+    except InputError as error:
+        raise InputError(f"The labels {new} are not of the same type as {old}.") from error
     merged = old if len(classes) == len(old) else classes
     return merged, positions[: len(old)], positions[len(old) :]
+
+
+def _as_objects(labels: np.ndarray) -> list[Any]:
+    return list(labels) if labels.dtype.kind in "mM" else labels.tolist()
 
 
 def draw_seed(random_state: Any) -> int:

@@ -12,6 +12,7 @@ from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.streaming import Stream
 from rosenblatt.errors import InputError
 from rosenblatt.estimators.base import Arrays, Classifier, Header
+from rosenblatt.estimators.inputs import read_numbers
 from rosenblatt.files.model_file import nest, unnest
 
 
@@ -49,7 +50,14 @@ class LinearClassifier(Classifier):
             coef = np.atleast_2d(np.asarray(coef))
         if not intercept.ndim:
             intercept = np.full(coef.shape[0], intercept)
-        return LinearModel(coef, intercept, self._outputs is not None)
+        classes, is_layer = len(self.classes_), self._outputs is not None
+        if coef.shape[0] != classes and (is_layer or classes > 2 or coef.shape[0] > 1):
+            raise InputError(f"coef_ has shape {coef.shape}, but there are {classes} classes_.")
+        return LinearModel(coef, intercept, is_layer)
+
+    def _given_weights(self) -> tuple[Any, Any]:
+        """`coef_` and `intercept_`, or None. Either may have been set by hand before any fit."""
+        return getattr(self, "coef_", None), getattr(self, "intercept_", None)
 
     def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
         source: Any = self._model() if self._has_read_out() else self._stream
@@ -115,8 +123,7 @@ def start_from(learner: Learner, coef: Any, intercept: Any) -> None:
     start = []
     for (name, shape), given in zip(shapes.items(), (coef, intercept), strict=True):
         given = np.zeros(shape) if given is None else given.toarray() if is_sparse(given) else given
-        with np.errstate(over="ignore"):
-            values = np.asarray(given, learner.dtype)
+        values = read_numbers(f"The starting {name}", given, learner.dtype)
         if values.shape != shape and (learner.units > 1 or values.size != shape[-1]):
             raise InputError(
                 f"The starting {name} ({name}_init, or {name}_ with warm_start) does not match the "

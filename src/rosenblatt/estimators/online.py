@@ -1,6 +1,7 @@
 """`partial_fit`: the estimator's side of learning from a stream."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from operator import attrgetter
 from typing import Any, Self
 
@@ -8,12 +9,12 @@ import numpy as np
 
 from rosenblatt.engine.labels import encode_labels
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import as_rows, column_names, is_sparse
+from rosenblatt.engine.rows import as_rows, check_finite, column_names, is_sparse
 from rosenblatt.engine.settings import Rule, Schedule
 from rosenblatt.engine.streaming import Stream
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.linear import LinearClassifier
+from rosenblatt.estimators.linear import LinearClassifier, start_from
 
 RULE_PARAMETERS = attrgetter(
     "eta0", "margin", "multiclass", "average", "fit_intercept", "penalty", "alpha", "l1_ratio"
@@ -59,7 +60,7 @@ class OnlineClassifier(LinearClassifier):
         if self.early_stopping:
             raise InputError("early_stopping should be False with partial_fit.")
         is_fitted = self.__sklearn_is_fitted__()
-        if isinstance(X, list | tuple) and not X and not len(y):
+        if _is_empty(X) and _is_empty(y):
             return
         table = self._known_features(X) if is_fitted else as_rows(X)
         count, width = table.shape
@@ -69,6 +70,8 @@ class OnlineClassifier(LinearClassifier):
         if not len(order):
             return
         inputs.check_trainable(table.shape)
+        if len(order) < count:
+            check_finite(table, column_names(X))  # Training checks only the rows that it visits.
 
         targets, old_positions = self._extend_classes(batch, classes)
         if is_fitted:
@@ -76,6 +79,8 @@ class OnlineClassifier(LinearClassifier):
         else:
             shape = len(targets.classes), width, table.dtype, batch.outputs is not None
             stream = Stream(Learner(rule, *shape, is_sparse(table)))
+            if "coef_" in self.__dict__ or "intercept_" in self.__dict__:
+                start_from(stream.learner, *self._given_weights())
         draft = stream.learner.draft()
         draft.threads = self._threads()
         if rule != draft.rule:
@@ -85,12 +90,16 @@ class OnlineClassifier(LinearClassifier):
         draft.weigh_classes(
             inputs.class_weight_table(self.class_weight, targets, is_complete=False)
         )
-        updates = stream.feed(
-            draft, old_positions, table, targets.codes, weights, order, schedule.shuffle_seed
-        )
+        try:
+            updates = stream.feed(
+                draft, old_positions, table, targets.codes, weights, order, schedule.shuffle_seed
+            )
+        except InputError:
+            check_finite(table, column_names(X))  # The same error, with the column's name.
+            raise
 
         names = self.__dict__.get("feature_names_in_") if is_fitted else column_names(X)
-        class_weight = self.class_weight and dict(self.class_weight)
+        class_weight = None if self.class_weight is None else dict(self.class_weight)
         code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
         for stale in ("coef_", "intercept_"):
             self.__dict__.pop(stale, None)
@@ -128,6 +137,8 @@ class OnlineClassifier(LinearClassifier):
             keeps_outputs = known is not None and batch.codes.all()  # It shows no "off" value.
             return batch._replace(outputs=self._outputs) if keeps_outputs else batch, batch.classes
         classes, codes = batch.classes, batch.codes
+        if declared is not None and not isinstance(declared, Collection):
+            raise InputError(f"classes must be a list of labels. Got {declared!r} instead.")
         if declared is not None and len(declared):
             listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
             classes, _, positions = inputs.merge_classes(listed, classes)
@@ -150,6 +161,12 @@ def _single_code(y: Any, classes: Any, code_of: dict[Any, int]) -> int | None:
     """The class number of a `y` that holds one known label, if `classes` adds nothing."""
     labels = y.tolist() if type(y) is np.ndarray else y
     listed = classes.tolist() if type(classes) is np.ndarray else classes
-    if type(labels) is not list or len(labels) != 1 or type(labels[0]) is list:
+    if type(labels) is not list or len(labels) != 1 or type(labels[0]).__hash__ is None:
         return None
-    return code_of.get(labels[0]) if listed is None or listed == list(code_of) else None
+    adds_nothing = listed is None or (type(listed) is list and listed == list(code_of))
+    return code_of.get(labels[0]) if adds_nothing else None
+
+
+def _is_empty(batch: Any) -> bool:
+    """Whether this is a list of nothing, which has no width to check."""
+    return getattr(batch, "shape", None) == (0,) or (isinstance(batch, list | tuple) and not batch)

@@ -137,7 +137,8 @@ class Perceptron(OnlineClassifier):
         checked_count("verbose", self.verbose, 0)
         checked_choice("warm_start", self.warm_start, True, False)
         checked_choice("early_stopping", self.early_stopping, True, False)
-        checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True)
+        if checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True) == 1:
+            raise InputError("The 'validation_fraction' parameter must be below 1.")
         seed = inputs.draw_seed(self.random_state)
         schedule = Schedule(self.max_iter, self.tol, self.n_iter_no_change, self.shuffle, seed)
         return Rule(*RULE_PARAMETERS(self)), schedule
@@ -187,14 +188,16 @@ class Perceptron(OnlineClassifier):
         learner.weigh_classes(
             inputs.class_weight_table(self.class_weight, targets, is_complete=True, counts=counts)
         )
-        if self.warm_start and self.__sklearn_is_fitted__():
-            if targets.classes.tolist() != np.asarray(self.classes_).tolist():
+        if self.warm_start:
+            before = np.asarray(getattr(self, "classes_", targets.classes))
+            if not np.array_equal(before, targets.classes):
                 raise InputError(
                     f"warm_start needs the same classes as before, {self.classes_}, "
                     f"but y has {targets.classes}."
                 )
-            coef_init = self.coef_ if coef_init is None else coef_init
-            intercept_init = self.intercept_ if intercept_init is None else intercept_init
+            coef, intercept = self._given_weights()
+            coef_init = coef if coef_init is None else coef_init
+            intercept_init = intercept if intercept_init is None else intercept_init
         if coef_init is not None or intercept_init is not None:
             start_from(learner, coef_init, intercept_init)
         return learner
@@ -217,10 +220,14 @@ class Perceptron(OnlineClassifier):
     ) -> Self:
         """Become the model of a run of the engine, made by `fit` or on a cluster."""
         model = learner.model()
+        if not (any(outcome.mistakes) or model.intercept.any() or model.coef.any()):
+            raise InputError(
+                f"Every row's weight is zero in {learner.dtype}, so there is nothing to learn from."
+            )
         if outcome.stop_reason == "max_iter" and outcome.was_improving:
             message = (
-                f"Maximum number of iterations ({self.max_iter}) reached while the mistakes were "
-                "still falling. Raise max_iter to improve the fit."
+                f"Maximum number of iterations ({len(outcome.mistakes)}) reached while the "
+                "mistakes were still falling. Raise max_iter to improve the fit."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._adopt(
