@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rosenblatt.engine.dual_model import FORMULA_WORK, DualModel, Kernel, shifted
-from rosenblatt.engine.dual_support import as_doubles, in_slices, mean_length, new_panel
+from rosenblatt.engine.dual_support import DOUBLE, as_doubles, in_slices, mean_length, new_panel
 from rosenblatt.engine.fitting import describe, runs_every_epoch
 from rosenblatt.engine.history import Task, record_fit
-from rosenblatt.engine.memory import memory_limit
+from rosenblatt.engine.memory import check_room, memory_limit
 from rosenblatt.engine.packing import explain_overflow
 from rosenblatt.engine.rows import Rows, check_finite, is_sparse
 from rosenblatt.engine.stopping import Outcome, Stopper
@@ -22,8 +23,9 @@ from rosenblatt.kernels.scoring import NOT_FINITE
 
 CACHE_MEGABYTES = 200.0
 MARGIN_STEPS = 1.0
-_WAITING_ROWS = 256
+_WAITING_ROWS = 128
 _SLICE_WORK = 1 << 28
+_FETCH_WORK = 8  # What adding a cached value costs, in multiplications.
 _SHORTEST_CACHED = 48  # The kernel of shorter rows is faster to compute again than to fetch.
 
 # Many epochs learn the noise and, on many rows, cost much. A handful of rows needs them.
@@ -58,6 +60,7 @@ def fit_dual(
         return DualModel(support, task.n_classes, *fitted), outcome
 
     check_finite(rows)
+    check_room(1, rows.shape[1], DOUBLE, 1)  # A panel notes where each column is.
     rows = as_doubles(rows)
     if kernel.has_formula:
         kernel = kernel.suited_to(rows)
@@ -114,10 +117,11 @@ class _Run:
         # A learner without features holds the rule, the biases and the class weights.
         self.learner = learner = task._replace(rows=np.empty((0, 1))).new_learner()
         rule, state, self.units = task.rule, learner.state, learner.units
+        check_room(self.units, count, DOUBLE, 2)  # A score and a coefficient for each row.
         dials = rule.eta, rule.margin, rule.fit_intercept
         self.trainee = dual.Trainee(*dials, state.class_weights, state.bias, learner.scratch)
         self.targets = learner.target_kind(task.codes.astype(np.int32))
-        self.sums = dual.Sums(self.basis.rows, self.basis.norms, np.zeros((count, self.units)))
+        self.sums = dual.Sums(self.basis.rows, self.basis.norms, np.zeros((self.units, count)))
         self.panel, self.everyone = new_panel(rows, self.units), np.arange(count)
 
         self.limit = _WAITING_ROWS * min(2, self.units)
@@ -162,9 +166,13 @@ class _Run:
             basis.slots[new] = self.cached + np.arange(len(new))
             self.cached += len(new)
             self._sweep(dual.fill_cache, new, order)
-        self._sweep(dual.add_terms, terms, order)
+        if order is self.everyone and (basis.slots[terms["row"]] != dual.NOT_CACHED).all():
+            add = partial(dual.add_cached, basis, terms, self.sums.scores)
+            in_slices(add, len(order), len(terms) * _FETCH_WORK, len(order), self.task.threads)
+        else:
+            self._sweep(dual.add_terms, terms, order)
         if not (is_finite := np.isfinite(self.sums.scores)).all():
-            explain_overflow(self.rows, int(is_finite.all(axis=1).argmin()))
+            explain_overflow(self.rows, int(is_finite.all(axis=0).argmin()))
         self.log.append(terms)
         self.count = 0
 

@@ -45,7 +45,7 @@ class Kernel:
         else:
             vars(self)["gamma"] = checked_number("gamma", self.gamma, 0, above=True)
         checked_number("degree", checked_count("degree", self.degree), 1, _MAX_DEGREE)
-        coef0 = checked_number("coef0", self.coef0, -math.inf)
+        coef0 = checked_number("coef0", self.coef0)
         vars(self).update(name=str(self.name), degree=int(self.degree), coef0=coef0)
 
     @property
@@ -150,9 +150,10 @@ class DualModel(SupportModel):
     def _score(self, rows: Rows, scores: np.ndarray) -> None:
         rows, norms = shifted(rows, self._origin), np.empty(len(scores))
         measure_rows(pack(rows), norms)
-        sums, panel = dual.Sums(pack(rows), norms, scores), new_panel(rows, self.units)
+        sums = dual.Sums(pack(rows), norms, np.zeros(scores.shape[::-1]))
+        panel = new_panel(rows, self.units)
         dual.add_terms(self._basis, self._terms, sums, np.arange(len(scores)), panel)
-        scores += self.intercept
+        scores[:] = sums.scores.T + self.intercept
         scores[np.isinf(norms)] = np.nan
 
     def _own_state(self) -> tuple[dict[str, Any], Arrays]:

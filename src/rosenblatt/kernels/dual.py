@@ -39,7 +39,7 @@ class Basis(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """The rows that are scored, and their scores so far, without the bias."""
+    """The rows that are scored, and `scores[unit, row]` so far, without the bias."""
 
     rows: Rows
     norms: np.ndarray
@@ -71,7 +71,7 @@ def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) ->
         row = np.uint64(panel.rows[lane])
         panel.norms[lane] = sums.norms[row]
         for unit in range(len(panel.scores)):
-            panel.scores[unit, lane] = sums.scores[row, unit]
+            panel.scores[unit, lane] = sums.scores[unit, row]
 
 
 @inlined
@@ -134,7 +134,17 @@ def add_terms(basis: Basis, terms: np.ndarray, sums: Sums, order: np.ndarray, pa
         _add(basis, terms, 0, len(terms), panel)
         for lane in range(stop - start):
             for unit in range(len(panel.scores)):
-                sums.scores[np.uint64(panel.rows[lane]), unit] = panel.scores[unit, lane]
+                sums.scores[unit, np.uint64(panel.rows[lane])] = panel.scores[unit, lane]
+
+
+@lean_kernel
+def add_cached(basis: Basis, terms: np.ndarray, scores: np.ndarray, start: int, stop: int) -> None:
+    """`add_terms` for a range of rows, if every term is cached. It reads the cache in order."""
+    for term in terms:
+        totals = scores[term.unit, start:stop]
+        values, step = basis.cache[basis.slots[term.row], start:stop], term.step
+        for k in range(len(totals)):
+            totals[k] += values[k] * step
 
 
 @lean_kernel
