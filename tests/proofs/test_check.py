@@ -180,7 +180,7 @@ def test_the_positive_class_is_the_one_that_trace_takes(check, plus, minus):
     assert str(proof["positive"]) == plus
     assert Fraction(proof["w"][0]) > 0
     X, y = [[1], [0]], [proof["positive"], type(proof["positive"])(minus)]
-    assert trace(X, y).labels.positive == separability(X, y).positive == y[0]
+    assert trace(X, y).labels.positive == y[0]
     assert separability(X, y).verify(X, y)
     assert max_margin(X, y).w[0] > 0
 

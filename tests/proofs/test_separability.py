@@ -262,3 +262,9 @@ def test_news_topics_by_word_counts(shared_data):
     verdicts = separability(X, y)
     assert {topic for topic in verdicts if not verdicts[topic]} == {"interest", "money-fx"}
     assert verdicts.verify(X, y)
+
+
+def test_the_larger_label_is_positive_whatever_it_spells():
+    verdict = separability([[0], [1]], ["+", "-"])
+    assert verdict.positive == "-"
+    assert verdict.b < 0 < verdict.w[0] + verdict.b

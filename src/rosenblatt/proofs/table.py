@@ -12,7 +12,7 @@ from rosenblatt.engine.rows import as_rows, as_table, check_finite, column_names
 from rosenblatt.errors import InputError
 from rosenblatt.proofs.cells import Cells, read_cells
 from rosenblatt.textbook.decimals import exact, nearest_float
-from rosenblatt.textbook.labels import classes_of
+from rosenblatt.textbook.labels import sorted_classes
 
 _CHUNK_CELLS = 1 << 15
 _DOUBLE = np.finfo(np.float64)
@@ -64,7 +64,7 @@ def read_labelled_table(X: Any, y: Any) -> tuple[Table, list[Any], np.ndarray]:
     table = X if isinstance(X, Table) else _read_table(X)
     if np.ndim(y) == 2 and np.shape(y)[1] == 1:
         y = np.asarray(y)[:, 0]
-    labels, codes = classes_of(y)
+    labels, codes = sorted_classes(y)
     if len(codes) != table.shape[0]:
         raise InputError(f"X has {table.shape[0]:,} rows, but y has {len(codes):,} labels.")
     if len(labels) < 2:

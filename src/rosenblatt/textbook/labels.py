@@ -29,8 +29,8 @@ class Labels(NamedTuple):
         return ["−1", "+1"] if self == (-1, 1) else [f"{negative} (−1)", f"{positive} (+1)"]
 
 
-def classes_of(y: Any) -> tuple[list[Any], np.ndarray]:
-    """The distinct labels and each row's position among them. Of two, the second is positive."""
+def sorted_classes(y: Any) -> tuple[list[Any], np.ndarray]:
+    """The distinct labels in order, and each row's position among them."""
     values = np.asarray(y)
     if values.dtype == object and all(isinstance(value, float) for value in values.flat):
         values = values.astype(float)
@@ -39,7 +39,12 @@ def classes_of(y: Any) -> tuple[list[Any], np.ndarray]:
         if len(distinct) == 2 and np.isfinite(distinct).all():  # ±0.5 are classes too.
             return distinct.tolist(), codes
     classes, codes = encode_labels(y)
-    labels = list(classes) if classes.dtype.kind in "mM" else classes.tolist()
+    return list(classes) if classes.dtype.kind in "mM" else classes.tolist(), codes
+
+
+def classes_of(y: Any) -> tuple[list[Any], np.ndarray]:
+    """Like `sorted_classes`, but of two labels the second is the one a reader takes as positive."""
+    labels, codes = sorted_classes(y)
     if len(labels) == 2 and str(labels[0]).startswith(_PLUS) and str(labels[1]).startswith(_MINUS):
         return labels[::-1], 1 - codes
     return labels, codes
