@@ -2,6 +2,7 @@
 
 import datetime
 import enum
+import signal
 import threading
 import time
 from decimal import Decimal
@@ -161,6 +162,23 @@ def test_a_run_of_every_epoch_tries_its_penalised_weights_only_at_the_end(monkey
     monkeypatch.setattr(fitting, "still_fits", lambda *_: tries.append(1) or True)
     Perceptron(penalty="l2", average=True, tol=None, max_iter=20).fit([[-1], [1]], [0, 1])
     assert tries == [1]
+
+
+def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
+    def learn_and_interrupt(*arguments, learn=Learner.learn):
+        updates = learn(*arguments)
+        signal.raise_signal(signal.SIGINT)
+        return updates
+
+    short, long = one_decimal_data(1, 300, 6, 2), one_decimal_data(2, 100_000, 6, 2)
+    model, expected = Perceptron().partial_fit(X, Y), Perceptron().partial_fit(X, Y)
+    expected.partial_fit(*short)
+    monkeypatch.setattr(Learner, "learn", learn_and_interrupt)
+    for batch in (short, long):
+        with pytest.raises(KeyboardInterrupt):
+            model.partial_fit(*batch)
+        assert model.t_ == expected.t_
+        np.testing.assert_array_equal(model.decision_function(X), expected.decision_function(X))
 
 
 def test_threads_drop_the_work_that_is_left_when_one_piece_is_interrupted():

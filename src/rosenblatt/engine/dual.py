@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.dual_model import FORMULA_WORK, DualModel, Kernel, shifted
-from rosenblatt.engine.dual_support import DOUBLE, as_doubles, in_slices, mean_length, new_panel
+from rosenblatt.engine.dual_support import (
+    DOUBLE,
+    PANEL_SLICE_WORK,
+    as_doubles,
+    in_slices,
+    mean_length,
+    new_panel,
+)
 from rosenblatt.engine.fitting import describe, runs_every_epoch
 from rosenblatt.engine.history import Task, record_fit
 from rosenblatt.engine.memory import check_room, memory_limit
@@ -24,7 +31,6 @@ from rosenblatt.kernels.scoring import NOT_FINITE
 CACHE_MEGABYTES = 200.0
 MARGIN_STEPS = 1.0
 _WAITING_ROWS = 128
-_SLICE_WORK = 1 << 28
 _FETCH_WORK = 8  # What adding a cached value costs, in multiplications.
 _SHORTEST_CACHED = 48  # The kernel of shorter rows is faster to compute again than to fetch.
 
@@ -141,7 +147,7 @@ class _Run:
 
     def _epoch(self, order: np.ndarray, mistakes: list[int]) -> int:
         epoch, position, made = len(mistakes), 0, 0
-        step = max(PANEL, _SLICE_WORK // (self.limit * self.term_work))
+        step = max(PANEL, PANEL_SLICE_WORK // (self.limit * self.term_work))
         while position < len(order):
             if self.count >= self.limit:
                 is_last = epoch + 1 == self.task.schedule.max_iter

@@ -14,7 +14,7 @@ from rosenblatt.engine.dual_support import (
     saved,
     squared_lengths,
 )
-from rosenblatt.engine.model import LinearModel
+from rosenblatt.engine.model import LinearModel, count_units
 from rosenblatt.engine.packing import pack
 from rosenblatt.engine.rows import Rows, is_sparse
 from rosenblatt.engine.settings import checked_choice, checked_count, checked_number
@@ -165,7 +165,7 @@ class DualModel(SupportModel):
     def _rebuild(
         cls, support: Rows, n_classes: int, header: dict[str, Any], arrays: Arrays
     ) -> Self:
-        kernel, units = Kernel(**header["kernel"]), n_classes if n_classes > 2 else 1
+        kernel, units = Kernel(**header["kernel"]), count_units(n_classes)
         count = len(arrays["positions"]) if kernel.name == "precomputed" else support.shape[0]
         primal = None
         if kernel.has_formula:

@@ -1,17 +1,18 @@
 """Models that are made of training rows, and score a new row by its dot products with those."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from rosenblatt.engine.memory import aligned_zeros
+from rosenblatt.engine.model import Model, count_units
 from rosenblatt.engine.packing import explain_overflow, pack
-from rosenblatt.engine.rows import Rows, as_rows, as_table, check_finite, in_row_order, is_sparse
+from rosenblatt.engine.rows import Rows, as_rows, check_finite, in_row_order, is_sparse
 from rosenblatt.engine.settings import checked_count
+from rosenblatt.engine.state import restoring
 from rosenblatt.engine.threads import share_out
-from rosenblatt.errors import InputError
 from rosenblatt.kernels.dual_panel import Panel, measure_rows
 from rosenblatt.kernels.dual_simd import GROUP, PANEL
 
@@ -19,7 +20,7 @@ Arrays = dict[str, np.ndarray]
 DOUBLE = np.dtype(np.float64)
 
 # Work is counted in multiplications of one lane.
-_SLICE_WORK = 1 << 28
+PANEL_SLICE_WORK = 1 << 28
 _THREAD_WORK = 1 << 23
 _CONVERTED_CELLS = 1 << 20
 
@@ -74,7 +75,7 @@ def in_slices(
     work: Callable[[int, int], None], count: int, row_work: int, most: int, threads: int | None
 ) -> None:
     """Call `work(start, stop)` for ranges of about `most` rows or fewer, that each end soon."""
-    step = max(1, min(most, _SLICE_WORK // max(1, row_work)) // PANEL)
+    step = max(1, min(most, PANEL_SLICE_WORK // max(1, row_work)) // PANEL)
 
     def run(first: int, last: int) -> None:
         for panel in range(first, last, step):
@@ -84,14 +85,14 @@ def in_slices(
     share_out(run, panels, min(64 * panels, count * row_work // _THREAD_WORK), threads)
 
 
-class SupportModel(ABC):
+class SupportModel(Model):
     """Serves as its own learner, one that can be saved and used but not trained further."""
 
     layer = False
 
     def __init__(self, support: Rows, n_classes: int) -> None:
         self.support, self.n_classes, self.n_features = support, n_classes, support.shape[1]
-        self.units = n_classes if n_classes > 2 else 1
+        self.units = count_units(n_classes)
 
     @abstractmethod
     def _row_work(self) -> int:
@@ -113,17 +114,8 @@ class SupportModel(ABC):
     def model(self) -> Any:
         return self
 
-    def scores(self, X: Any, threads: int | None = None) -> np.ndarray:
-        return self.answer(as_table(X), True, threads)
-
-    def predict(self, X: Any, threads: int | None = None) -> np.ndarray:
-        return self.answer(as_table(X), False, threads)
-
-    def answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
-        """Scores or class numbers, for input that has been through `as_table`."""
-        count, width = table.shape
-        if width != self.n_features:
-            raise InputError(f"X has {width} features, but the model expects {self.n_features}.")
+    def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
+        count = table.shape[0]
         check_finite(table)
         scores = np.zeros((count, self.units))
 
@@ -149,7 +141,7 @@ class SupportModel(ABC):
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         """The model that a snapshot describes. Nothing in it is trusted."""
-        try:
+        with restoring():
             width = checked_count("n_features", header["n_features"])
             if "support" in arrays:
                 support = saved(arrays, "support", (len(arrays["support"]), width))
@@ -161,8 +153,6 @@ class SupportModel(ABC):
                 check_finite(support)
             classes = checked_count("n_classes", header["n_classes"], 2)
             return cls._rebuild(support, classes, header, arrays)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"The training state is damaged: {error!r}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.restore, self.snapshot()

@@ -1,5 +1,6 @@
 """The fitted linear model."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -24,18 +25,22 @@ _THREAD_WORK = 1 << 21
 _CONVERTED_CELLS = 1 << 16
 
 
-class LinearModel:
-    """`coef` has a row for each unit. One unit stands for two classes, unless it is a `layer`'s."""
+def count_units(n_classes: int, layer: bool = False) -> int:
+    """One or two classes share a unit; otherwise each has its own."""
+    return n_classes if layer or n_classes > 2 else 1
 
-    def __init__(self, coef: Any, intercept: np.ndarray, layer: bool = False) -> None:
-        if coef.ndim != 2 or intercept.shape != coef.shape[:1] or 0 in coef.shape:
-            raise InputError(
-                f"Weights of shape {coef.shape} don't fit intercepts of shape {intercept.shape}."
-            )
-        self.coef, self.intercept, self.layer = coef, intercept, layer
+
+class Model(ABC):
+    """Anything that answers for rows. By default large inputs use every core."""
+
+    layer: bool
+    n_features: int
+
+    @abstractmethod
+    def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray: ...
 
     def scores(self, X: Any, threads: int | None = None) -> np.ndarray:
-        """A score for each row and unit. By default large inputs use every core."""
+        """A score for each row and unit."""
         return self.answer(as_table(X), True, threads)
 
     def predict(self, X: Any, threads: int | None = None) -> np.ndarray:
@@ -44,10 +49,23 @@ class LinearModel:
 
     def answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
         """`scores` or `predict`, for input that has been through `as_table`."""
-        if table.shape[1] != self.coef.shape[1]:
+        if (width := table.shape[1]) != self.n_features:
+            raise InputError(f"X has {width} features, but the model expects {self.n_features}.")
+        return self._answer(table, as_scores, threads)
+
+
+class LinearModel(Model):
+    """`coef` has a row for each unit. One unit stands for two classes, unless it is a `layer`'s."""
+
+    def __init__(self, coef: Any, intercept: np.ndarray, layer: bool = False) -> None:
+        if coef.ndim != 2 or intercept.shape != coef.shape[:1] or 0 in coef.shape:
             raise InputError(
-                f"X has {table.shape[1]} features, but the model expects {self.coef.shape[1]}."
+                f"Weights of shape {coef.shape} don't fit intercepts of shape {intercept.shape}."
             )
+        self.coef, self.intercept, self.layer = coef, intercept, layer
+        self.n_features = coef.shape[1]
+
+    def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
         try:
             return apply_weights(table, self.coef, self.intercept, self.layer, as_scores, threads)
         except InputError:

@@ -63,9 +63,9 @@ def row_cost(rows: Any, units: int) -> int:
     return ROW_OVERHEAD + units * (int(rows.indptr[-1]) // max(1, rows.shape[0]) + 1) * 4
 
 
-def explain_overflow(rows: Rows, row: int, names: Any = None) -> NoReturn:
+def explain_overflow(rows: Rows, row: int) -> NoReturn:
     """Say why a row's score wasn't finite. Kernels need no check of their own for NaN."""
-    check_finite(rows, names)
+    check_finite(rows)
     raise InputError(
         f"Floating-point overflow: the score of row {row} is too large for {rows.dtype}. "
         "Scale the data, with StandardScaler for instance, or lower eta0."

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.history import History, Task, record_fit
-from rosenblatt.engine.learner import SLICE_WORK, Learner
+from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.model import NO_SCORES
-from rosenblatt.engine.packing import explain_overflow, pack, row_cost
+from rosenblatt.engine.packing import SLICE_WORK, explain_overflow, pack, row_cost
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.kernels import pocket
 from rosenblatt.kernels.scoring import NOBODY
@@ -18,10 +18,8 @@ from rosenblatt.kernels.scoring import NOBODY
 # spend at once, as many again spread over the run, and a multiple of what training cost.
 _ALLOWANCE = 1e10
 _TRAINING_MULTIPLE = 3
-_CACHED_WORK, _UNCACHED_COST = (
-    1 << 24,
-    4,
-)  # Rows that the CPU's cache can't hold cost more to visit.
+# Rows that the CPU's cache can't hold cost more to visit.
+_CACHED_WORK, _UNCACHED_COST = 1 << 24, 4
 
 
 class PocketLearner(Learner):
@@ -52,9 +50,8 @@ def fit_pocket(
 
     # The last weights go first, since a good mark to beat shortens every other count.
     best = _replayed(task, history.updates)
-    errors = costs[
-        task.codes[best.model().answer(task.rows, False, task.threads) != task.codes]
-    ].sum()
+    is_wrong = best.model().predict(task.rows, task.threads) != task.codes
+    errors = costs[task.codes[is_wrong]].sum()
     if errors:
         state = np.zeros(1, pocket.SEARCH)
         state["best"], state["fewest"] = len(history.updates), np.nextafter(errors, math.inf)

@@ -1,11 +1,14 @@
 """The arrays that training changes: making, reshaping, copying and saving them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
 
 from rosenblatt.engine.memory import aligned_zeros, check_room
+from rosenblatt.engine.model import count_units
 from rosenblatt.engine.packing import new_scratch, padded
 from rosenblatt.engine.settings import Rule, checked_choice, checked_count, checked_number
 from rosenblatt.errors import InputError
@@ -14,8 +17,17 @@ from rosenblatt.kernels.state import BIAS_SUM, DIALS, State
 _SAVED_DIALS = ("scale", "scale_sum", "l1_owed", "rows_seen", "rows_averaged", "updates")
 
 
+@contextmanager
+def restoring() -> Iterator[None]:
+    """Report whatever goes wrong in reading a snapshot as damage to it."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"The training state is damaged: {error!r}") from error
+
+
 class TrainingState:
-    """One or two classes share a unit; otherwise each has its own."""
+    """The weights, the sums for their average, and the rule that changes both."""
 
     def __init__(
         self,
@@ -28,7 +40,7 @@ class TrainingState:
     ) -> None:
         self.n_classes, self.n_features, self.layer = n_classes, n_features, layer
         self.dtype = np.dtype(dtype)
-        units = n_classes if layer or n_classes > 2 else 1
+        units = count_units(n_classes, layer)
         check_room(units, n_features, self.dtype, 2 + bool(rule.average) + bool(rule.l1_rate))
         dials = np.zeros(1, DIALS)
         dials["scale"] = 1
@@ -187,7 +199,7 @@ class TrainingState:
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         """The learner that a snapshot describes. Nothing in it is trusted."""
-        try:
+        with restoring():
             learner = cls(
                 Rule(**header["rule"]),
                 checked_count("n_classes", header["n_classes"]),
@@ -208,8 +220,6 @@ class TrainingState:
                 if not np.isfinite(saved).all():
                     raise ValueError(f"{name} isn't finite")
                 array[:] = saved
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"The training state is damaged: {error!r}") from error
         learner._is_blank = False
         return learner
 

@@ -1,6 +1,8 @@
 """Learning from batches as they arrive."""
 
 import math
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -10,7 +12,7 @@ from rosenblatt.engine.learner import NO_WEIGHTS, Learner
 from rosenblatt.engine.model import NO_CODES, NO_SCORES, apply_weights
 from rosenblatt.engine.packing import SLICE_WORK, pack
 from rosenblatt.engine.rows import Rows, as_rows
-from rosenblatt.engine.threads import one_behind
+from rosenblatt.engine.threads import one_behind, uninterrupted
 from rosenblatt.kernels import learning, scoring
 from rosenblatt.kernels.compiling import shortcut
 from rosenblatt.kernels.rows import Dense
@@ -20,6 +22,7 @@ _publish_dense = shortcut(publish_for)
 _score_dense = shortcut(scoring.score_rows)
 _learn_dense = shortcut(learning.learn)
 _THREAD_WORK = 1 << 21
+_INSTANT_ROWS = 128
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
@@ -28,7 +31,7 @@ class Stream:
 
     A batch is learned whole or not at all, and a call costs what its rows do, not what the model
     does: only the weights that the rows use are averaged, and the state is copied for safety only
-    when the batch could overflow or is long enough to be interrupted.
+    when the batch could overflow or is too long for Ctrl-C to wait for.
     """
 
     def __init__(self, learner: Learner, rows_tested: int = 0, rows_wrong: float = 0) -> None:
@@ -71,8 +74,9 @@ class Stream:
         row_weights: np.ndarray | None,
         order: np.ndarray,
         seed: int | None,
-    ) -> int:
-        """Learn from the rows in `order`, and return the number of updates.
+        on_learned: Callable[[int], None],
+    ) -> None:
+        """Learn from the rows in `order`, and tell `on_learned` the number of updates.
 
         `draft` is `learner.draft()` with any change of rule or classes; class k of the learner is
         class `old_positions[k]` of the draft and of `targets`.
@@ -97,21 +101,24 @@ class Stream:
         is_risky = not reach * (size + 1) < _headroom(draft)
         if (is_long or is_risky) and draft.state.w is old.state.w:
             draft = draft.copy()
-        # A long batch is learned on a copy, so its test can run at the same time.
-        with one_behind(draft.threads if is_long else 1) as hand_over:
-            if has_model:
-                hand_over(test)
-            updates = draft.learn(rows, targets, row_weights, order.copy(), seed)
-        if is_risky:
-            draft.model()  # Raises if the last update overflowed.
-
-        if (draft.state.w.shape, draft.state.w.strides) != (old.state.w.shape, old.state.w.strides):
-            self._published = None
-        self.learner, self._averaged, self._reach = draft, draft.averaged_units(), reach
-        self.rows_tested += len(order) * len(wrong)
-        self.rows_wrong += sum(wrong) / old.units if old.layer else sum(wrong)
         self._single, self._is_published = None, False
-        return updates
+        is_in_place = draft.state.w is old.state.w and len(order) > _INSTANT_ROWS
+        with uninterrupted() if is_in_place else nullcontext():
+            # A long batch is learned on a copy, so its test can run at the same time.
+            with one_behind(draft.threads if is_long else 1) as hand_over:
+                if has_model:
+                    hand_over(test)
+                updates = draft.learn(rows, targets, row_weights, order.copy(), seed)
+            if is_risky:
+                draft.model()  # Raises if the last update overflowed.
+
+            new, before = draft.state.w, old.state.w
+            if (new.shape, new.strides) != (before.shape, before.strides):
+                self._published = None
+            self.learner, self._averaged, self._reach = draft, draft.averaged_units(), reach
+            self.rows_tested += len(order) * len(wrong)
+            self.rows_wrong += sum(wrong) / old.units if old.layer else sum(wrong)
+            on_learned(updates)
 
     def feed_one(self, row: np.ndarray, code: int, updates: np.ndarray) -> bool:
         """`feed` for one unweighted dense row, in a few microseconds, once `feed` has been called.

@@ -15,6 +15,7 @@ from rosenblatt.engine.dual_support import (
     saved,
 )
 from rosenblatt.engine.history import Task, record_fit
+from rosenblatt.engine.model import count_units
 from rosenblatt.engine.packing import pack
 from rosenblatt.engine.rows import Rows, is_sparse
 from rosenblatt.engine.stopping import Outcome
@@ -62,7 +63,7 @@ class Vote(SupportModel):
         cls, support: Rows, n_classes: int, header: dict[str, Any], arrays: Arrays
     ) -> Self:
         ballots = np.empty(len(arrays["row"]), BALLOT)
-        limits = {"row": support.shape[0], "unit": n_classes if n_classes > 2 else 1}
+        limits = {"row": support.shape[0], "unit": count_units(n_classes)}
         for name in BALLOT.names or ():
             ballots[name] = saved(arrays, name, ballots.shape, limits.get(name))
         return cls(support, n_classes, ballots)

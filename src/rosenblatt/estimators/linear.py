@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.model import LinearModel
+from rosenblatt.engine.model import LinearModel, count_units
 from rosenblatt.engine.rows import float_type, is_sparse
 from rosenblatt.engine.settings import Rule
 from rosenblatt.engine.streaming import Stream
@@ -51,7 +51,7 @@ class LinearClassifier(Classifier):
         if not intercept.ndim:
             intercept = np.full(coef.shape[0], intercept)
         classes, is_layer = len(self.classes_), self._outputs is not None
-        if coef.shape[0] != classes and (is_layer or classes > 2 or coef.shape[0] > 1):
+        if coef.shape[0] not in (classes, count_units(classes, is_layer)):
             raise InputError(f"coef_ has shape {coef.shape}, but there are {classes} classes_.")
         return LinearModel(coef, intercept, is_layer)
 

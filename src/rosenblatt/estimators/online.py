@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
@@ -90,15 +91,18 @@ class OnlineClassifier(LinearClassifier):
         draft.weigh_classes(
             inputs.class_weight_table(self.class_weight, targets, is_complete=False)
         )
+        names = self.__dict__.get("feature_names_in_") if is_fitted else column_names(X)
+        adopt = partial(self._adopt_batch, stream, targets, names, len(order))
+        seed = schedule.shuffle_seed
         try:
-            updates = stream.feed(
-                draft, old_positions, table, targets.codes, weights, order, schedule.shuffle_seed
-            )
+            stream.feed(draft, old_positions, table, targets.codes, weights, order, seed, adopt)
         except InputError:
             check_finite(table, column_names(X))  # The same error, with the column's name.
             raise
 
-        names = self.__dict__.get("feature_names_in_") if is_fitted else column_names(X)
+    def _adopt_batch(
+        self, stream: Stream, targets: inputs.Targets, names: Any, rows: int, updates: int
+    ) -> None:
         class_weight = None if self.class_weight is None else dict(self.class_weight)
         code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
         for stale in ("coef_", "intercept_"):
@@ -106,9 +110,9 @@ class OnlineClassifier(LinearClassifier):
         self._adopt(
             names,
             classes_=targets.classes,
-            n_features_in_=width,
+            n_features_in_=stream.learner.n_features,
             n_iter_=1,
-            t_=self.__dict__.get("t_", 1.0) + len(order),
+            t_=self.__dict__.get("t_", 1.0) + rows,
             converged_=False,
             stop_reason_="partial_fit",
             n_updates_=self.__dict__.get("n_updates_", 0) + updates,
