@@ -182,7 +182,7 @@ def test_the_positive_class_is_the_one_that_trace_takes(check, plus, minus):
     X, y = [[1], [0]], [proof["positive"], type(proof["positive"])(minus)]
     assert trace(X, y).labels.positive == y[0]
     assert separability(X, y).verify(X, y)
-    assert max_margin(X, y).w[0] > 0
+    assert (max_margin(X, y).w[0] > 0) == (y[0] > y[1])  # In Python, the larger label is positive.
 
 
 def test_row_numbers_do_not_separate_a_sorted_file(check):

@@ -103,4 +103,5 @@ def save_figure(figure: Figure, path: str | os.PathLike[str], dpi: int = 130) ->
     """Write PNG, SVG or PDF by extension. A failure leaves an existing file as it was."""
     suffix = check_format(path)
     with replacing(path) as draft:
-        figure.savefig(draft, format=suffix[1:], dpi=dpi)
+        # With equal axes the layout can push a title or a legend past the edge.
+        figure.savefig(draft, format=suffix[1:], dpi=dpi, bbox_inches="tight")
