@@ -93,3 +93,12 @@ def test_words_among_dates_are_missing_dates():
     assert model.report["columns"][0] == {"name": "left", "role": "date", "missing": 4}
     with pytest.raises(InputError, match="row 2, column 'left': '2024-13-45' is not a date"):
         model.predict({"left": ["never", "2024-13-45"]})
+
+
+def test_a_row_without_a_label_changes_nothing():
+    rows = numbers()
+    with pytest.warns(UserWarning, match="no label"):
+        model = train(pl.concat([rows, rows[:1].with_columns(a=1.5, y=None)]))
+    np.testing.assert_array_equal(
+        model.decision_function(rows), train(rows).decision_function(rows)
+    )

@@ -13,8 +13,8 @@ from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
 
 
-def _learning(flag: str, text: str, **settings: Any) -> Any:
-    return Option(flag, help=text, rich_help_panel="Learning", **settings)
+def _learning(flag: str, text: str, metavar: str | None = "N", **settings: Any) -> Any:
+    return Option(flag, help=text, metavar=metavar, rich_help_panel="Learning", **settings)
 
 
 @with_reading_options
@@ -38,11 +38,11 @@ def train(
     as_json: AsJson = False,
     estimator: Annotated[
         Literal["perceptron", "pocket", "voted", "kernel"],
-        _learning("--estimator", "Which kind of perceptron to train."),
+        _learning("--estimator", "One of perceptron, pocket, voted and kernel.", "NAME"),
     ] = "perceptron",
     kernel: Annotated[
         Literal["rbf", "poly", "linear"] | None,
-        _learning("--kernel", "The kernel estimator's kernel. By default, rbf."),
+        _learning("--kernel", "For --estimator kernel: rbf (the default), poly or linear.", "NAME"),
     ] = None,
     gamma: Annotated[
         float | None,
@@ -60,11 +60,12 @@ def train(
     ] = None,
     seed: Annotated[int, _learning("--seed", "Fixes the order of the rows.", min=0)] = 0,
     holdout: Annotated[
-        bool, _learning("--holdout/--no-holdout", "Measure and calibrate on held-out rows.")
+        bool, _learning("--holdout/--no-holdout", "Measure and calibrate on held-out rows.", None)
     ] = True,
     ngrams: Annotated[int, _learning("--ngrams", "The most words in an n-gram.", min=1, max=5)] = 2,
     max_features: Annotated[
-        int | None, _learning("--max-features", "Keep this many, the commonest.", min=1)
+        int | None,
+        _learning("--max-features", "The most features; the rarest are left out.", min=1),
     ] = None,
     *,
     columns: ColumnChoices,

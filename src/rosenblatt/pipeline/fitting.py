@@ -51,8 +51,8 @@ class Job:
             return self.start.features.extended(self.survey.encoder, statistics, most)
         return Features.fit(self.survey.encoder, statistics, most)
 
-    def final_features(self) -> Features:
-        features = self.features(self.survey.statistics)
+    def final_features(self, statistics: Statistics) -> Features:
+        features = self.features(statistics)
         if not features.width:
             raise InputError("The rows have labels, but no features to learn from.")
         return features
@@ -85,8 +85,12 @@ class Fit(NamedTuple):
 
 def fit_held_rows(job: Job, rows: Rows) -> Fit:
     """Cross-validate until enough rows have been held out, and then train afresh on all."""
-    rows, features = job.labelled(rows), job.final_features()
-    job.survey.statistics.drop_ids()
+    rows, statistics = job.labelled(rows), job.survey.statistics
+    if len(rows) < statistics.rows:
+        statistics.drop_ids()
+        statistics = _statistics_of(job, rows)
+    features = job.final_features(statistics)
+    statistics.drop_ids()
     measure, count = Measure("training"), len(job.classes)
     if job.settings.holdout and len(rows) >= FEWEST_TO_SPLIT:
         folds = _deal_folds(job.targets(rows), job.settings.seed)
@@ -105,14 +109,19 @@ def fit_held_rows(job: Job, rows: Rows) -> Fit:
 
 def _measure_fold(job: Job, kept: Rows, held: Rows, measure: Measure) -> None:
     """Nothing is learned from the held rows, not even a mean or a word."""
-    statistics = Statistics(job.survey.encoder)
-    statistics.add(kept)
+    statistics = _statistics_of(job, kept)
     features = job.features(statistics)
     statistics.drop_ids()
     if features.width:
         X, learner, _ = _fit(job, features, kept)
         model = learner.model()
         measure.add(model, *job.examples(features, held), len(job.classes), _score_unit(model, X))
+
+
+def _statistics_of(job: Job, rows: Rows) -> Statistics:
+    statistics = Statistics(job.survey.encoder)
+    statistics.add(rows)
+    return statistics
 
 
 def _fit(job: Job, features: Features, rows: Rows) -> tuple[Any, Any, Outcome]:

@@ -72,14 +72,14 @@ def _features_without_and_with(
     job: Job, store: RowStore, held: np.ndarray, kept: np.ndarray
 ) -> tuple[Features, Features]:
     """The features of the kept rows alone, and those with the held rows' words and categories."""
-    if not len(held):
-        return (job.final_features(),) * 2
     statistics, random = job.survey.statistics, np.random.default_rng(0)
+    if not len(held):
+        return (job.final_features(statistics),) * 2
     if not statistics.remove(store.windows(held, random)):
         statistics.clear()
         for rows in store.windows(kept, random):
             statistics.add(rows)
-    features = job.final_features()
+    features = job.final_features(statistics)
     for rows in store.windows(held, random):
         statistics.add(rows)
     most = job.settings.most_features(len(job.classes))
