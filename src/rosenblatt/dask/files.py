@@ -24,15 +24,16 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.pipeline.fitting import Fit, Job, Measure, fit_held_rows
+from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows
 from rosenblatt.pipeline.inputs import Label, LearnedInputs
 from rosenblatt.pipeline.learners import new_learner
+from rosenblatt.pipeline.measure import Measure
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.report import training_report
 from rosenblatt.pipeline.settings import Settings
+from rosenblatt.pipeline.streaming import held_out_share
 from rosenblatt.pipeline.training import IN_MEMORY_BYTES, find_classes, finished_model
 
-_HELD_OUT_ROWS, _MOST_HELD_OUT = 20_000, 0.1
 _SAMPLE_ROWS = 2_000
 
 
@@ -89,9 +90,7 @@ def _train(
             show(fit.outcome.mistakes)
         return finished_model(job, fit, source, earlier)
 
-    features = job.features(findings.survey.statistics)
-    if not features.width:
-        raise InputError("The rows have labels, but no features to learn from.")
+    features = job.final_features(findings.survey.statistics)
     shared = cluster.submit(replace, features)
     shards = cluster.map(shard_of, [(part, shared, classes) for part in parts])
     del parts
@@ -119,8 +118,8 @@ class _Training:
     def fit(self, start: Learner, *, is_small: bool) -> Fit:
         """As on one machine, small data is trained on twice: all of it, and with rows held out."""
         cluster, settings, rows = self.cluster, self.job.settings, self.data.profile.rows
-        holds_out = settings.holdout and rows * _MOST_HELD_OUT >= len(self.data.shards)
-        share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
+        share = held_out_share(rows)
+        holds_out = settings.holdout and rows * share >= len(self.data.shards)
         split = self.data.holding_out(cluster, share, settings.seed) if holds_out else self.data
         learner, outcome = self._kept_epochs(self.data if is_small else split, start)
         measured = learner

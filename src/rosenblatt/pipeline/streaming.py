@@ -61,9 +61,13 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
     return Fit(features, learner, outcome, measure, measure.sharpness())
 
 
+def held_out_share(rows: int) -> float:
+    return min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
+
+
 def _split(blocks: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The first rows of every block, which sample a sorted file evenly, and the other rows."""
-    share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / rows)
+    share = held_out_share(rows)
     cuts = blocks[:, 0] + np.diff(np.floor(blocks * share + 0.5)).ravel().astype(np.int64)
     return np.column_stack([blocks[:, 0], cuts]), np.column_stack([cuts, blocks[:, 1]])
 
