@@ -113,6 +113,11 @@ def test_a_stream_takes_an_array_of_nothing_and_names_a_bad_column():
             Perceptron().partial_fit(frame, Y, sample_weight=weights)
 
 
+def test_single_rows_take_their_classes_as_a_series():
+    model = Perceptron().partial_fit(X, Y)
+    assert model.partial_fit(X[:1], Y[:1], classes=pd.Series([0, 1])).t_ == 42
+
+
 def test_class_weights_filled_in_later_reach_single_rows():
     model = Perceptron(class_weight={}).partial_fit(X, Y)
     model.class_weight.update({0: 0, 1: 0})
@@ -170,7 +175,7 @@ def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
         signal.raise_signal(signal.SIGINT)
         return updates
 
-    short, long = one_decimal_data(1, 300, 6, 2), one_decimal_data(2, 100_000, 6, 2)
+    short, long = one_decimal_data(1, 3000, 6, 2), one_decimal_data(2, 100_000, 6, 2)
     model, expected = Perceptron().partial_fit(X, Y), Perceptron().partial_fit(X, Y)
     expected.partial_fit(*short)
     monkeypatch.setattr(Learner, "learn", learn_and_interrupt)

@@ -30,7 +30,8 @@ from rosenblatt.kernels.scoring import NOT_FINITE
 
 CACHE_MEGABYTES = 200.0
 MARGIN_STEPS = 1.0
-_WAITING_ROWS = 128
+# Each sweep over many rows starts threads, so there it pays to let more terms wait.
+_FEW_ROWS, _WAITING_ON_FEW, _WAITING_ON_MANY = 10_000, 128, 256
 _FETCH_WORK = 8  # What adding a cached value costs, in multiplications.
 _SHORTEST_CACHED = 48  # The kernel of shorter rows is faster to compute again than to fetch.
 
@@ -130,7 +131,8 @@ class _Run:
         self.sums = dual.Sums(self.basis.rows, self.basis.norms, np.zeros((self.units, count)))
         self.panel, self.everyone = new_panel(rows, self.units), np.arange(count)
 
-        self.limit = _WAITING_ROWS * min(2, self.units)
+        waiting_rows = _WAITING_ON_FEW if count <= _FEW_ROWS else _WAITING_ON_MANY
+        self.limit = waiting_rows * min(2, self.units)
         self.waiting = np.empty(self.limit + PANEL * learner.updates_a_row, UPDATE)
         self.count, self.log = 0, [np.empty(0, UPDATE)]
 

@@ -9,6 +9,9 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 
+_WHOLE = int | np.integer | np.bool_
+_CHOOSABLE = str | bool | np.bool_ | None
+
 
 def checked_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
@@ -25,7 +28,7 @@ def checked_number(
 
 
 def checked_count(name: str, value: Any, low: int = 1) -> int:
-    if isinstance(value, int | np.integer | np.bool_) and value >= low:
+    if isinstance(value, _WHOLE) and value >= low:
         return int(value)
     raise InputError(
         f"The {name!r} parameter must be a whole number of at least {low}. Got {value!r} instead."
@@ -33,7 +36,7 @@ def checked_count(name: str, value: Any, low: int = 1) -> int:
 
 
 def checked_choice(name: str, value: Any, *choices: Any) -> Any:
-    if (value is None or isinstance(value, str | bool | np.bool_)) and value in choices:
+    if isinstance(value, _CHOOSABLE) and value in choices:
         return choices[choices.index(value)]
     listed = ", ".join(map(repr, choices))
     raise InputError(f"The {name!r} parameter must be one of {listed}. Got {value!r} instead.")

@@ -22,7 +22,7 @@ _publish_dense = shortcut(publish_for)
 _score_dense = shortcut(scoring.score_rows)
 _learn_dense = shortcut(learning.learn)
 _THREAD_WORK = 1 << 21
-_INSTANT_ROWS = 128
+_INSTANT_WORK = 1 << 17  # Less is one short call of a kernel, which nothing interrupts.
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
@@ -102,8 +102,8 @@ class Stream:
         if (is_long or is_risky) and draft.state.w is old.state.w:
             draft = draft.copy()
         self._single, self._is_published = None, False
-        is_in_place = draft.state.w is old.state.w and len(order) > _INSTANT_ROWS
-        with uninterrupted() if is_in_place else nullcontext():
+        needs_guard = draft.state.w is old.state.w and work > _INSTANT_WORK
+        with uninterrupted() if needs_guard else nullcontext():
             # A long batch is learned on a copy, so its test can run at the same time.
             with one_behind(draft.threads if is_long else 1) as hand_over:
                 if has_model:

@@ -66,7 +66,7 @@ def _read_categories(y: Any) -> Targets | None:
 
 
 def _read_array(y: Any, allow_layer: bool) -> Targets:
-    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+    if type(y) is np.ma.MaskedArray and np.ma.is_masked(y):
         raise InputError(f"y has no label in row {np.argwhere(y.mask)[0, 0]}: it is masked.")
     try:
         labels = np.asarray(y)

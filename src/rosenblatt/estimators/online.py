@@ -165,10 +165,12 @@ def _single_code(y: Any, classes: Any, code_of: dict[Any, int]) -> int | None:
     """The class number of a `y` that holds one known label, if `classes` adds nothing."""
     labels = y.tolist() if type(y) is np.ndarray else y
     listed = classes.tolist() if type(classes) is np.ndarray else classes
-    if type(labels) is not list or len(labels) != 1 or type(labels[0]).__hash__ is None:
+    if type(labels) is not list or len(labels) != 1:
         return None
-    adds_nothing = listed is None or (type(listed) is list and listed == list(code_of))
-    return code_of.get(labels[0]) if adds_nothing else None
+    try:
+        return code_of.get(labels[0]) if listed is None or listed == list(code_of) else None
+    except (TypeError, ValueError):  # A layer's row, or classes in a series.
+        return None
 
 
 def _is_empty(batch: Any) -> bool:
