@@ -15,6 +15,7 @@ import pytest
 from plain_loop import one_decimal_data
 from scipy import sparse
 from sklearn import linear_model
+from sklearn.metrics import accuracy_score
 
 from rosenblatt import KernelPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
 from rosenblatt.engine import fitting
@@ -53,16 +54,20 @@ def test_labels_of_any_type_are_learned_and_scored(labels):
     assert model.score(X, labelled(*labels), weights) == expected
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_score_counts_unseen_classes_as_wrong_and_refuses_another_type():
     model = Perceptron(**SHORT).fit(X, Y)
+    assert model.score(X, Y[:, None]) == np.mean(model.predict(X) == Y)
     assert model.score(X, Y - 1) == np.mean(model.predict(X) == Y - 1)
     with pytest.raises(InputError, match="not of the same type"):
         model.score(X, Y.astype(str))
 
 
 def test_a_layer_takes_a_frame_of_mixed_columns_and_a_list_of_arrays():
-    model = Perceptron().partial_fit(X, pd.DataFrame({"a": Y, "b": Y == 0}))
+    frame = pd.DataFrame({"a": Y, "b": Y == 0})
+    model = Perceptron().partial_fit(X, frame)
     assert model.predict(X).dtype == int
+    assert model.score(X, frame) == accuracy_score(frame.astype(int), model.predict(X))
     assert model.partial_fit(X[:1], [np.array([0, 1])]).t_ == 42
 
 

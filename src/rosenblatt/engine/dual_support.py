@@ -21,7 +21,7 @@ DOUBLE = np.dtype(np.float64)
 
 # Work is counted in multiplications of one lane.
 PANEL_SLICE_WORK = 1 << 28
-_THREAD_WORK = 1 << 23
+_THREAD_WORK = 1 << 25
 _CONVERTED_CELLS = 1 << 20
 
 

@@ -82,14 +82,20 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that `predict` gets right."""
-        if self._outputs is not None or hasattr(X, "__dask_graph__"):
+        if hasattr(X, "__dask_graph__"):
             return float(super().score(X, y, sample_weight))
         # Class numbers are compared, since scikit-learn's metrics refuse many types of label.
         answers = self._checked_answer(X, False)
         inputs.check_trainable((len(answers), 1))
-        truth = inputs.read_targets(y, len(answers))
-        _, own, theirs = inputs.merge_classes(np.asarray(self.classes_), truth.classes)
-        is_right = own.take(answers, mode="clip") == theirs[truth.codes]
+        is_layer = self._outputs is not None
+        truth = inputs.read_targets(y, len(answers), allow_layer=is_layer, warn=False)
+        if truth.codes.shape != answers.shape:
+            raise InputError(f"y has shape {truth.codes.shape}, but {answers.shape} is needed.")
+        if is_layer:
+            is_right = (answers == truth.codes).all(axis=1)
+        else:
+            _, own, theirs = inputs.merge_classes(np.asarray(self.classes_), truth.classes)
+            is_right = own.take(answers, mode="clip") == theirs[truth.codes]
         weights = inputs.read_row_weights(sample_weight, len(answers))
         if weights is not None and not weights.any():
             raise InputError("Every sample weight is zero, so there is nothing to score.")

@@ -32,12 +32,12 @@ def read_training_data(
     return rows, column_names(X), targets
 
 
-def read_targets(y: Any, count: int, *, allow_layer: bool = False) -> Targets:
+def read_targets(y: Any, count: int, *, allow_layer: bool = False, warn: bool = True) -> Targets:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if is_sparse(y):
         y = y.toarray()
-    targets = _read_categories(y) or _read_array(y, allow_layer)
+    targets = _read_categories(y) or _read_array(y, allow_layer, warn)
     if len(targets.codes) != count:
         raise InputError(
             "Found input variables with inconsistent numbers of samples: "
@@ -65,7 +65,7 @@ def _read_categories(y: Any) -> Targets | None:
     return Targets(classes, positions[codes])
 
 
-def _read_array(y: Any, allow_layer: bool) -> Targets:
+def _read_array(y: Any, allow_layer: bool, warn: bool) -> Targets:
     if type(y) is np.ma.MaskedArray and np.ma.is_masked(y):
         raise InputError(f"y has no label in row {np.argwhere(y.mask)[0, 0]}: it is masked.")
     try:
@@ -73,8 +73,9 @@ def _read_array(y: Any, allow_layer: bool) -> Targets:
     except ValueError as error:
         raise InputError(f"y must have one label, or as many, in each row: {error}") from error
     if labels.ndim == 2 and labels.shape[1] == 1:
-        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        if warn:
+            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=5)
         y = labels = labels.ravel()
     elif labels.ndim == 2 and labels.shape[1] and allow_layer:
         return _read_layer(labels)
