@@ -182,3 +182,9 @@ def test_load_gives_back_what_was_saved(change, tmp_path):
     for name in vars(model.densify()):
         if name.endswith("_"):
             np.testing.assert_array_equal(getattr(back.densify(), name), getattr(model, name))
+
+
+def test_tuple_labels_come_back_as_tuples(tmp_path):
+    labels = pd.Series([("a", (1, 2)), ("b", (3, 4))])
+    model = reloaded(Perceptron().fit(np.eye(2), labels), tmp_path)
+    assert model.predict(np.eye(2)).tolist() == labels.tolist()

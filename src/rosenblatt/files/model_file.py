@@ -149,7 +149,7 @@ def _unpack(name: str, layout: dict[str, Any], tensors: Arrays) -> np.ndarray:
     dtype, shape = np.dtype(layout["dtype"]), layout["shape"]
     if dtype.kind in "OT":
         values = json.loads(tensors[f"{name}:json"].tobytes(), object_hook=_from_json)
-        return np.fromiter(values, object, len(values)).astype(dtype).reshape(shape)
+        return np.fromiter(map(_with_tuples, values), object, len(values)).astype(dtype).reshape(shape)
     if dtype.kind not in "biufUSMm":
         raise ValueError(f"{name} has the unknown type {dtype}")
     if f"{name}:bytes" in tensors:
@@ -162,6 +162,11 @@ def _unpack(name: str, layout: dict[str, Any], tensors: Arrays) -> np.ndarray:
     array = np.zeros(shape, dtype)
     array.reshape(-1)[tensors[f"{name}:positions"]] = values
     return array
+
+
+def _with_tuples(label: Any) -> Any:
+    """JSON writes a tuple as a list, which no label can be."""
+    return tuple(map(_with_tuples, label)) if isinstance(label, list) else label
 
 
 def _check_fits_memory(path: str | os.PathLike[str], layouts: dict[str, Any]) -> None:
