@@ -12,7 +12,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -123,16 +122,20 @@ def made(folder, name, megabytes=MEGABYTES):
     return draft.rename(path)
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def run(*command):
     """A process's seconds, its peak memory in GB, and what it printed."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return time.perf_counter() - start, peak, printed
+    output = subprocess.check_output([sys.executable, "-c", LAUNCHER, *command])
+    *printed, seconds, peak = output.rsplit(maxsplit=2)
+    return float(seconds), int(peak) / (1e9 if sys.platform == "darwin" else 1e6), b"".join(printed)
 
 
 def ours(path, epochs):
