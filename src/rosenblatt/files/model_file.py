@@ -149,7 +149,8 @@ def _unpack(name: str, layout: dict[str, Any], tensors: Arrays) -> np.ndarray:
     dtype, shape = np.dtype(layout["dtype"]), layout["shape"]
     if dtype.kind in "OT":
         values = json.loads(tensors[f"{name}:json"].tobytes(), object_hook=_from_json)
-        return np.fromiter(map(_with_tuples, values), object, len(values)).astype(dtype).reshape(shape)
+        labels = np.fromiter(map(_with_tuples, values), object, len(values))
+        return labels.astype(dtype).reshape(shape)
     if dtype.kind not in "biufUSMm":
         raise ValueError(f"{name} has the unknown type {dtype}")
     if f"{name}:bytes" in tensors:
