@@ -19,7 +19,7 @@ from sklearn.metrics import accuracy_score
 
 from rosenblatt import KernelPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
 from rosenblatt.engine import fitting
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learner import Learner, Passes
 from rosenblatt.engine.settings import Rule, Schedule
 from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
@@ -175,7 +175,7 @@ def test_a_run_of_every_epoch_tries_its_penalised_weights_only_at_the_end(monkey
 
 
 def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
-    def learn_and_interrupt(*arguments, learn=Learner.learn):
+    def learn_and_interrupt(*arguments, learn=Passes.run):
         updates = learn(*arguments)
         signal.raise_signal(signal.SIGINT)
         return updates
@@ -183,7 +183,7 @@ def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
     short, long = one_decimal_data(1, 3000, 6, 2), one_decimal_data(2, 100_000, 6, 2)
     model, expected = Perceptron().partial_fit(X, Y), Perceptron().partial_fit(X, Y)
     expected.partial_fit(*short)
-    monkeypatch.setattr(Learner, "learn", learn_and_interrupt)
+    monkeypatch.setattr(Passes, "run", learn_and_interrupt)
     for batch in (short, long):
         with pytest.raises(KeyboardInterrupt):
             model.partial_fit(*batch)

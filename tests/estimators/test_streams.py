@@ -188,3 +188,12 @@ def test_tuple_labels_come_back_as_tuples(tmp_path):
     labels = pd.Series([("a", (1, 2)), ("b", (3, 4))])
     model = reloaded(Perceptron().fit(np.eye(2), labels), tmp_path)
     assert model.predict(np.eye(2)).tolist() == labels.tolist()
+
+
+def test_a_long_unsorted_sparse_batch_full_of_ties():
+    """It is learned on a copy of the state, which needs its own room to sort a row."""
+    X, y = one_decimal_data(0, 20_000, 9, 2)
+    flipped = sparse.csr_array(X[:, ::-1])
+    rows = sparse.csr_array((flipped.data, 8 - flipped.indices, flipped.indptr), X.shape)
+    model = Perceptron(shuffle=False).partial_fit(rows[:10], y[:10]).partial_fit(rows[10:], y[10:])
+    assert same(model, Perceptron(**ONE_EPOCH).fit(X, y))

@@ -175,3 +175,8 @@ def connected(address: str) -> Iterator[Cluster]:
                 yield cluster
     finally:
         logging.disable(level)
+
+
+def itself(value: Any) -> Any:
+    """Submitted to put a value on the cluster once, for many tasks to share."""
+    return value

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.dask.cluster import Cluster
+from rosenblatt.dask.cluster import Cluster, itself
 from rosenblatt.dask.epochs import added
 from rosenblatt.dask.partitions import aligned
 from rosenblatt.errors import InputError
@@ -30,17 +30,13 @@ def score(
     estimator.check_fitted()
     cluster = Cluster.current(client)
     with cluster.explaining_failures():
-        model = cluster.submit(_itself, estimator)
+        model = cluster.submit(itself, estimator)
         columns = zip(*aligned(cluster, X, y=y, sample_weight=sample_weight), strict=True)
         calls = [(model, number, *parts) for number, parts in enumerate(columns)]
         right, total = cluster.total(added, _weight_right, calls)
     if not total:
         raise InputError("There are no rows to score.")
     return float(right / total)
-
-
-def _itself(estimator: Classifier) -> Classifier:
-    return estimator
 
 
 def _weight_right(estimator: Classifier, number: int, X: Any, y: Any, weights: Any) -> np.ndarray:

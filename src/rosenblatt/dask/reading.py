@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.sizeof import sizeof
 
-from rosenblatt.dask.cluster import Cluster, Graph, Remote
+from rosenblatt.dask.cluster import Cluster, Graph, Remote, itself
 from rosenblatt.dask.shards import Shard
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.encoder import Encoder
@@ -84,7 +84,7 @@ def read_files(
         raise InputError("Workers can't read standard input. Name files that they can read.")
     # A worker's folder needn't be this one, but a name that only workers know is left to them.
     names = [_absolute(name) for name in files]
-    shared = cluster.submit(_itself, request)
+    shared = cluster.submit(itself, request)
     plan = cluster.fetch(cluster.submit(make_plan, shared, False, *names))
     if (read := _read_all(cluster, shared, plan)) is None:
         plan = cluster.fetch(cluster.submit(make_plan, shared, True, *names))
@@ -100,10 +100,6 @@ def _absolute(name: str) -> str:
     if os.path.exists(name):
         return os.path.abspath(name)
     return os.path.join(glob.escape(os.getcwd()), name) if glob.glob(name) else name
-
-
-def _itself(request: Request) -> Request:
-    return request
 
 
 def _read_all(

@@ -29,7 +29,8 @@ def fit_rows(
     With `validation` rows, progress is judged by the model's error on those.
     """
     visited = np.arange(rows.shape[0]) if order is None else order.astype(np.int64)
-    passes = Passes(learner, rows, targets, row_weights, visited, schedule.shuffle_seed)
+    accepted = learner.accept(rows)
+    passes = Passes(learner, accepted, targets, row_weights, visited, schedule.shuffle_seed)
 
     def epoch_work() -> float:
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.

@@ -10,6 +10,7 @@ from rosenblatt.engine.packing import (
     SLICE_WORK,
     explain_overflow,
     fitted_to,
+    overflow_error,
     pack,
     row_cost,
     without_repeats,
@@ -62,7 +63,7 @@ class Learner(TrainingState):
     ) -> int:
         """Make one pass over the rows, or those in `order`, and return the number of updates."""
         order = np.arange(rows.shape[0]) if order is None else order
-        return Passes(self, rows, targets, row_weights, order, seed).run(1)[0]
+        return Passes(self, self.accept(rows), targets, row_weights, order, seed).run(1)[0]
 
     def row_cost(self, rows: Rows) -> int:
         """Roughly the multiplications that learning from one row takes."""
@@ -96,15 +97,12 @@ class Learner(TrainingState):
 
         share_out(publish_columns, self.n_features, coef.size >> 20, self.threads)
         if not all(finite):
-            raise InputError(
-                f"Floating-point overflow: the weights grew too large for {self.dtype}. "
-                "Scale the data, with StandardScaler for instance, or lower eta0."
-            )
+            raise overflow_error("the weights grew", self.dtype)
         return LinearModel(coef, intercept, self.layer)
 
 
 class Passes:
-    """Data that has been checked once for a learner, to pass over any number of times."""
+    """Rows that a learner has accepted, with their targets, to pass over any number of times."""
 
     def __init__(
         self,
@@ -115,8 +113,7 @@ class Passes:
         order: np.ndarray,
         seed: int | None,
     ) -> None:
-        self._learner, self._order = learner, order
-        self._rows = rows = learner.accept(rows)
+        self._learner, self._rows, self._order = learner, rows, order
         weights = NO_WEIGHTS[learner.dtype]
         if row_weights is not None:
             with np.errstate(over="ignore"):  # Training reports that.

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.packing import SLICE_WORK, explain_overflow, new_scratch, row_cost
+from rosenblatt.engine.packing import (
+    SLICE_WORK,
+    THREAD_WORK,
+    explain_overflow,
+    new_scratch,
+    row_cost,
+)
 from rosenblatt.engine.rows import FLOATS, as_table, float_type, in_row_order, is_sparse
 from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
@@ -21,7 +27,6 @@ NO_SCORES = {dtype: np.empty((0, 1), dtype) for dtype in FLOATS}
 _FEW = np.arange(1024)
 _score_dense = shortcut(score_rows)
 _NARROW = 16
-_THREAD_WORK = 1 << 21
 _CONVERTED_CELLS = 1 << 16
 
 
@@ -80,7 +85,7 @@ def apply_weights(
 ) -> np.ndarray:
     """Score or classify a table with weights that may be padded on the right."""
     count, units, dtype = table.shape[0], len(bias), w.dtype
-    is_quick = is_few_plain_rows(table, w) and bias.dtype == dtype and bias.flags.c_contiguous
+    is_quick = _is_few_plain_rows(table, w) and bias.dtype == dtype and bias.flags.c_contiguous
     if not is_quick:
         dtype = np.promote_types(float_type(table), float_type(w))
     if as_scores or layer:
@@ -136,17 +141,17 @@ def _score_in_slices(
 
     is_plain = type(ready) is np.ndarray and ready.dtype == dtype and ready.flags.aligned
     if is_plain and units == 1 and (ready.shape[1] <= _NARROW or ready.flags.f_contiguous):
-        share_out(score_range_by_columns, count, ready.size * 3 // _THREAD_WORK, threads)
+        share_out(score_range_by_columns, count, ready.size * 3 // THREAD_WORK, threads)
     else:
-        share_out(score_range, count, count * row_cost(ready, units) // _THREAD_WORK, threads)
+        share_out(score_range, count, count * row_cost(ready, units) // THREAD_WORK, threads)
 
 
-def is_few_plain_rows(table: Any, w: Any) -> bool:
+def _is_few_plain_rows(table: Any, w: Any) -> bool:
     """Whether the kernels can take these as they are, and finish at once."""
     return (
         type(table) is type(w) is np.ndarray
         and len(table) <= len(_FEW)
-        and len(table) * w.size < _THREAD_WORK
+        and len(table) * w.size < THREAD_WORK
         and table.dtype == w.dtype in FLOATS
         and table.flags.c_contiguous
         and w.flags.c_contiguous

@@ -17,6 +17,9 @@ ROW_OVERHEAD = 50
 SLICE_WORK = 1 << 26
 """A kernel can't be interrupted, so each call gets about this many multiplications."""
 
+THREAD_WORK = 1 << 21
+"""The fewest multiplications that are worth starting a thread for."""
+
 _NO_COLUMNS = np.empty(0, np.int64)
 
 
@@ -66,7 +69,11 @@ def row_cost(rows: Any, units: int) -> int:
 def explain_overflow(rows: Rows, row: int) -> NoReturn:
     """Say why a row's score wasn't finite. Kernels need no check of their own for NaN."""
     check_finite(rows)
-    raise InputError(
-        f"Floating-point overflow: the score of row {row} is too large for {rows.dtype}. "
+    raise overflow_error(f"the score of row {row} is", rows.dtype)
+
+
+def overflow_error(what: str, dtype: np.dtype) -> InputError:
+    return InputError(
+        f"Floating-point overflow: {what} too large for {dtype}. "
         "Scale the data, with StandardScaler for instance, or lower eta0."
     )

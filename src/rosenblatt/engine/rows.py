@@ -21,7 +21,11 @@ def is_sparse(X: Any) -> bool:
 
 def as_rows(X: Any) -> Rows:
     """Convert an array, frame or sparse matrix. One already in the engine's form isn't copied."""
-    table = as_table(X)
+    return table_as_rows(as_table(X))
+
+
+def table_as_rows(table: Any) -> Rows:
+    """`as_rows`, for input that `as_table` has already checked."""
     return table if is_sparse(table) else in_row_order(table, float_type(table))
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.learner import NO_WEIGHTS, Learner
+from rosenblatt.engine.learner import NO_WEIGHTS, Learner, Passes
 from rosenblatt.engine.model import NO_CODES, NO_SCORES, apply_weights
-from rosenblatt.engine.packing import SLICE_WORK, pack
-from rosenblatt.engine.rows import Rows, as_rows
+from rosenblatt.engine.packing import SLICE_WORK, THREAD_WORK, fitted_to, pack
+from rosenblatt.engine.rows import Rows, table_as_rows
 from rosenblatt.engine.threads import one_behind, uninterrupted
 from rosenblatt.kernels import learning, scoring
 from rosenblatt.kernels.compiling import shortcut
@@ -21,7 +21,6 @@ from rosenblatt.kernels.state import publish_for
 _publish_dense = shortcut(publish_for)
 _score_dense = shortcut(scoring.score_rows)
 _learn_dense = shortcut(learning.learn)
-_THREAD_WORK = 1 << 21
 _INSTANT_WORK = 1 << 17  # Less is one short call of a kernel, which nothing interrupts.
 _FIRST_ROW = np.zeros(1, np.int64)
 
@@ -81,7 +80,7 @@ class Stream:
         `draft` is `learner.draft()` with any change of rule or classes; class k of the learner is
         class `old_positions[k]` of the draft and of `targets`.
         """
-        old, rows = self.learner, draft.accept(as_rows(table))
+        old, rows = self.learner, draft.accept(table_as_rows(table))
         weights, size = self._publish(rows)
         has_model = old.rows_seen or old.state.w.any() or old.state.bias.any()
         wrong: list[int] = []
@@ -97,10 +96,11 @@ class Stream:
         step = draft.rule.eta * _largest(draft.state.class_weights) * _largest(row_weights)
         reach = self._reach + len(order) * step * (size + 1)
         work = len(order) * draft.row_cost(rows)
-        is_long = work > min(SLICE_WORK, max(_THREAD_WORK, 16 * draft.state.w.size))
+        is_long = work > min(SLICE_WORK, max(THREAD_WORK, 16 * draft.state.w.size))
         is_risky = not reach * (size + 1) < _headroom(draft)
         if (is_long or is_risky) and draft.state.w is old.state.w:
             draft = draft.copy()
+            draft.scratch = fitted_to(draft.scratch, rows)
         self._single, self._is_published = None, False
         needs_guard = draft.state.w is old.state.w and work > _INSTANT_WORK
         with uninterrupted() if needs_guard else nullcontext():
@@ -108,7 +108,7 @@ class Stream:
             with one_behind(draft.threads if is_long else 1) as hand_over:
                 if has_model:
                     hand_over(test)
-                updates = draft.learn(rows, targets, row_weights, order.copy(), seed)
+                [updates] = Passes(draft, rows, targets, row_weights, order.copy(), seed).run(1)
             if is_risky:
                 draft.model()  # Raises if the last update overflowed.
 

@@ -1,6 +1,5 @@
 """The pieces in which rows are handed on, each knowing where its rows came from."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+
+from rosenblatt.engine.threads import core_count
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ class SparseBatch(Batch):
 
 def run_ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
     """Yield the jobs' results in order, while threads work on the next few."""
-    threads = min(os.cpu_count() or 1, pl.thread_pool_size(), 4)
+    threads = min(core_count(), pl.thread_pool_size(), 4)
     pending: deque[Future[T]] = deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="rosenblatt-read")
     try:
