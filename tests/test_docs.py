@@ -78,7 +78,7 @@ def test_imports_follow_the_architecture_guide():
     guide = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     rows = re.findall(r"^\| (`\w+(?:/|\.py)`.*?) \|", guide, re.M)
     level = {name: k for k, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
-    homes = {"numba": "kernels", "matplotlib": "plots", "sklearn": "estimators"}
+    homes = {"numba": "compiled", "matplotlib": "plots", "sklearn": "estimators"}
     package = Path(rosenblatt.__file__).parent
     for file in package.rglob("*.py"):
         own = file.relative_to(package).parts[0].removesuffix(".py")

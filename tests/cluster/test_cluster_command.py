@@ -12,9 +12,9 @@ import pytest
 
 import rosenblatt
 from rosenblatt import InputError
-from rosenblatt.dask import ClusterError, files
+from rosenblatt.dask import ClusterError, file_training
 from rosenblatt.dask import cluster as connection
-from rosenblatt.dask.files import train_on_cluster
+from rosenblatt.dask.file_training import train_on_cluster
 
 
 def table(rows, seed=0):
@@ -83,7 +83,7 @@ def test_the_command_matches_a_local_run(command, address, parts, tmp_path):
 
 
 def test_large_data_is_trained_on_once(address, parts, monkeypatch):
-    monkeypatch.setattr(files, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(file_training, "IN_MEMORY_BYTES", 0)
     model = train_on_cluster([parts], scheduler=address, epochs=3)
     held = model.report["measured_rows"]
     assert model.learner.rows_seen == 3 * (30_000 - held) + held
@@ -196,4 +196,4 @@ def test_a_missing_extra_is_named():
 
 
 def test_the_command_needs_no_scikit_learn():
-    assert run_without("sklearn", "import rosenblatt.dask.files").returncode == 0
+    assert run_without("sklearn", "import rosenblatt.dask.file_training").returncode == 0

@@ -15,7 +15,7 @@ import pytest
 
 import rosenblatt.dask
 from rosenblatt import InputError, Perceptron
-from rosenblatt.dask import epochs
+from rosenblatt.dask import mixed_epochs
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers can't import the tests.
 
@@ -74,7 +74,7 @@ def test_dealing_sorted_rows_is_the_same_on_workers(cluster):
 
 def test_a_killed_worker_changes_nothing(client, expected, monkeypatch):
     victim = next(iter(client.run(os.getpid).values()))
-    start_epoch, calls = epochs.start_epoch, []
+    start_epoch, calls = mixed_epochs.start_epoch, []
 
     def start_and_kill(*arguments, **options):
         calls.append(start_epoch(*arguments, **options))
@@ -82,7 +82,7 @@ def test_a_killed_worker_changes_nothing(client, expected, monkeypatch):
             os.kill(victim, signal.SIGKILL)
         return calls[-1]
 
-    monkeypatch.setattr(epochs, "start_epoch", start_and_kill)
+    monkeypatch.setattr(mixed_epochs, "start_epoch", start_and_kill)
     model = rosenblatt.dask.fit(fixed(), *collection())
     client.wait_for_workers(2)
     assert victim not in client.run(os.getpid).values()

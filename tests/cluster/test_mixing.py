@@ -19,8 +19,8 @@ from rosenblatt.dask.arranging import arrange
 from rosenblatt.dask.cluster import Cluster
 from rosenblatt.dask.partitions import aligned
 from rosenblatt.dask.shards import Shard
-from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.settings import Rule
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.parameters import Rule
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 fit = rosenblatt.dask.fit
@@ -116,7 +116,7 @@ def test_accuracy_is_within_half_a_point(classes, layout):
 def test_dealing_keeps_every_row_and_evens_out_the_classes():
     numbers = np.arange(40_000)
     shards = [Shard(part[:, None] * 1.0, part // 10_000) for part in np.split(numbers, 40)]
-    data = arrange(Cluster(), shards, Learner(Rule(), 4, 1), seed=0, branches=40)
+    data = arrange(Cluster(), shards, LinearLearner(Rule(), 4, 1), seed=0, branches=40)
     assert len(data.shards) == 40
     assert sorted(np.concatenate([shard.rows[:, 0] for shard in data.shards])) == numbers.tolist()
     for shard in data.shards:
@@ -127,7 +127,7 @@ def test_dealing_keeps_every_row_and_evens_out_the_classes():
 def test_well_mixed_rows_are_not_dealt():
     X, y = noisy(40_000)
     shards = [Shard(*part) for part in zip(np.split(X, 40), np.split(y, 40), strict=True)]
-    data = arrange(Cluster(), shards, Learner(Rule(), 3, 12), seed=0)
+    data = arrange(Cluster(), shards, LinearLearner(Rule(), 3, 12), seed=0)
     assert all(kept is given for kept, given in zip(data.shards, shards, strict=True))
 
 

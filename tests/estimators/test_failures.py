@@ -162,24 +162,24 @@ def test_the_cache_is_used_is_never_stale_and_is_optional(tmp_path):
         tmp_path / "rosenblatt",
         ignore=shutil.ignore_patterns("__pycache__"),
     )
-    kernels = tmp_path / "rosenblatt" / "kernels"
-    (kernels / "inner.py").write_text(
-        "from rosenblatt.kernels.compiling import inlined\n@inlined\ndef value(): return 1\n"
+    compiled = tmp_path / "rosenblatt" / "compiled"
+    (compiled / "inner.py").write_text(
+        "from rosenblatt.compiled.compiling import inlined\n@inlined\ndef value(): return 1\n"
     )
-    (kernels / "outer.py").write_text(
-        "from rosenblatt.kernels.compiling import lean_kernel\n"
-        "from rosenblatt.kernels.inner import value\n@lean_kernel\ndef run(): return value()\n"
+    (compiled / "outer.py").write_text(
+        "from rosenblatt.compiled.compiling import lean_kernel\n"
+        "from rosenblatt.compiled.inner import value\n@lean_kernel\ndef run(): return value()\n"
     )
-    program = "from rosenblatt.kernels.outer import run; print(run(), len(run.stats.cache_hits))"
+    program = "from rosenblatt.compiled.outer import run; print(run(), len(run.stats.cache_hits))"
     env = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     assert python(program, cwd=tmp_path, env=env) == ["1", "0"]
     assert python(program, cwd=tmp_path, env=env) == ["1", "1"]
-    (kernels / "inner.py").write_text((kernels / "inner.py").read_text().replace("1", "22"))
+    (compiled / "inner.py").write_text((compiled / "inner.py").read_text().replace("1", "22"))
     assert python(program, cwd=tmp_path, env=env) == ["22", "0"]
 
-    shutil.rmtree(kernels / "__pycache__")
-    (kernels / "__pycache__").touch()  # A file where a folder should go stops even root.
-    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(kernels / "__pycache__"))
+    shutil.rmtree(compiled / "__pycache__")
+    (compiled / "__pycache__").touch()  # A file where a folder should go stops even root.
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(compiled / "__pycache__"))
     assert python(program, cwd=tmp_path, env=env | nowhere) == ["22", "0"]
 
 
@@ -188,7 +188,7 @@ def test_importing_compiles_nothing():
 from numba.core.event import install_recorder
 with install_recorder("numba:compile") as events:
     from rosenblatt import Perceptron
-    from rosenblatt.kernels.learning import learn
+    from rosenblatt.compiled.learning import learn
 print(len(events.buffer), len(learn.signatures))
 """
     assert python(program) == ["0", "0"]

@@ -18,9 +18,9 @@ from sklearn import linear_model
 from sklearn.metrics import accuracy_score
 
 from rosenblatt import KernelPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
-from rosenblatt.engine import fitting
-from rosenblatt.engine.learner import Learner, Passes
-from rosenblatt.engine.settings import Rule, Schedule
+from rosenblatt.engine import epochs
+from rosenblatt.engine.linear_learner import LinearLearner, Passes
+from rosenblatt.engine.parameters import Rule, Schedule
 from rosenblatt.engine.threads import share_out
 from rosenblatt.errors import InputError
 
@@ -169,7 +169,7 @@ def test_a_penalty_on_many_columns_is_not_taken_for_cheap():
 
 def test_a_run_of_every_epoch_tries_its_penalised_weights_only_at_the_end(monkeypatch):
     tries = []
-    monkeypatch.setattr(fitting, "still_fits", lambda *_: tries.append(1) or True)
+    monkeypatch.setattr(epochs, "still_fits", lambda *_: tries.append(1) or True)
     Perceptron(penalty="l2", average=True, tol=None, max_iter=20).fit([[-1], [1]], [0, 1])
     assert tries == [1]
 
@@ -226,8 +226,8 @@ def test_long_rows_that_come_together_are_cut_into_short_slices():
     columns = np.tile(np.arange(50_000), 8)
     rows = sparse.csr_array((np.ones(len(columns)), columns, starts), (20_000, 50_000))
     done = []
-    schedule, learner = Schedule(1, shuffle=False), Learner(Rule(), 20, 50_000)
-    fitting.fit_rows(
+    schedule, learner = Schedule(1, shuffle=False), LinearLearner(Rule(), 20, 50_000)
+    epochs.fit_rows(
         learner, rows, np.arange(20_000) % 20, schedule, report=lambda f, _: done.append(f)
     )
     assert done[0] * 20_000 < 100

@@ -16,7 +16,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from rosenblatt import InputError, train
-from rosenblatt.files.features.dates import parse_days
+from rosenblatt.files.dates import parse_days
 from rosenblatt.files.features.ngrams import ngram_entries, spell_ngrams
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.reading import open_data

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rosenblatt
 from rosenblatt import loss, loss_gradient, trace
-from rosenblatt.textbook.decimals import exact, format_exact, format_short
+from rosenblatt.exact.decimals import exact, format_exact, format_short
 
 INTEGERS = st.integers(-4, 4)
 TENTHS = st.integers(-9, 9).map(lambda tenths: tenths / 10)

@@ -9,7 +9,7 @@ from plain_loop import one_decimal_data, plain_perceptron
 from scipy import sparse
 
 from rosenblatt import Perceptron, PocketPerceptron
-from rosenblatt.engine import pocket
+from rosenblatt.engine import pocket_training
 
 
 def plain_errors(weights, X, y):
@@ -49,7 +49,7 @@ def test_keeps_the_earliest_best_weights(seed, rows, width, classes, margin, fit
 
 
 def test_one_against_the_rest_in_single_precision_and_short_slices(monkeypatch):
-    monkeypatch.setattr(pocket, "SLICE_WORK", 1000)
+    monkeypatch.setattr(pocket_training, "SLICE_WORK", 1000)
     X, y = one_decimal_data(0, 200, 6, 3, np.float32)
     model = PocketPerceptron(max_iter=3, shuffle=False, multiclass="ovr").fit(X, y)
     assert np.array_equal(weights_of(model), plain_pocket(X, y, 3, multiclass="ovr")[0])
@@ -83,7 +83,7 @@ def test_class_weights_price_the_errors():
 
 
 def test_a_search_that_would_take_too_long_is_a_sample_and_says_so(monkeypatch):
-    monkeypatch.setattr(pocket, "_ALLOWANCE", 1e6)
+    monkeypatch.setattr(pocket_training, "_ALLOWANCE", 1e6)
     X, y = noisy_rows(3000, 5, noise=0.2)
     sampled, full = (PocketPerceptron(max_iter=5, exhaustive=e).fit(X, y) for e in ("auto", True))
     assert full.exhaustive_

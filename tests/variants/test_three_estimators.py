@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 from rosenblatt import InputError, KernelPerceptron, PocketPerceptron, VotedPerceptron, load
-from rosenblatt.engine.fitting import describe
+from rosenblatt.engine.epochs import describe
 from rosenblatt.files.model_file import read_model, write_model
 
 THREE = [PocketPerceptron(), VotedPerceptron(), KernelPerceptron()]

@@ -11,7 +11,7 @@ from plain_loop import one_decimal_data, plain_perceptron
 from scipy import sparse
 
 from rosenblatt import VotedPerceptron
-from rosenblatt.engine import voted
+from rosenblatt.engine import vote
 
 FORMS = [np.asarray, sparse.csr_array]
 
@@ -51,8 +51,8 @@ def test_is_freund_and_schapires_vote(seed, rows, width, classes, rule, fitted_o
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("classes", [2, 4])
 def test_too_many_voters_leave_an_even_sample(form, classes, monkeypatch):
-    monkeypatch.setattr(voted, "_MERGED_CELLS", 200)
-    monkeypatch.setattr(voted, "_LONG_ROW", 2)
+    monkeypatch.setattr(vote, "_MERGED_CELLS", 200)
+    monkeypatch.setattr(vote, "_LONG_ROW", 2)
     X, y = whole_numbers(0, 100, 5, classes)
     model = VotedPerceptron(max_iter=4, shuffle=False, max_voters=20).fit(form(X), y)
     every_twentieth = plain_perceptron(X, y, 4)[2][19::20]

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from rosenblatt.cli.check_questions import Checked, Question
-from rosenblatt.textbook.decimals import format_short
+from rosenblatt.exact.decimals import format_short
 from rosenblatt.textbook.notation import count, formula
 
 _SHOWN_TERMS = 8

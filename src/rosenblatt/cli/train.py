@@ -97,7 +97,7 @@ def train(
         **vars(columns),
     }
     if scheduler:
-        from rosenblatt.dask.files import train_on_cluster
+        from rosenblatt.dask.file_training import train_on_cluster
 
         model = train_on_cluster(files, label, scheduler=scheduler, output=output, **choices)
     else:

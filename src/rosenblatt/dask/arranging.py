@@ -14,7 +14,7 @@ import numpy as np
 from rosenblatt.dask.cluster import Cluster, Graph, Remote
 from rosenblatt.dask.profiles import Profile, merged_profile, profile_of
 from rosenblatt.dask.shards import Shard, derived_seed, hold_out, joined
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.linear_learner import LinearLearner
 
 TINY_BYTES = 2 << 20
 """Data of this size is trained on by one worker, sooner than a cluster could share it out."""
@@ -43,7 +43,11 @@ class Arrangement:
 
 
 def arrange(
-    cluster: Cluster, shards: list[Remote], learner: Learner, seed: int, branches: int | None = None
+    cluster: Cluster,
+    shards: list[Remote],
+    learner: LinearLearner,
+    seed: int,
+    branches: int | None = None,
 ) -> Arrangement:
     calls = [(shard, learner.n_classes, learner.units) for shard in shards]
     profile: Profile = cluster.total(merged_profile, profile_of, calls)

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from rosenblatt.dask.epochs import Epoch
+from rosenblatt.dask.mixed_epochs import Epoch
 from rosenblatt.dask.profiles import Profile
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes

@@ -10,9 +10,9 @@ from dask.array import Array
 from dask.highlevelgraph import HighLevelGraph
 
 from rosenblatt.dask.cluster import Cluster, Remote
-from rosenblatt.engine.rows import is_sparse
+from rosenblatt.dask.lazy_answers import as_block, in_whole_rows, partition_name
+from rosenblatt.engine.matrices import is_sparse
 from rosenblatt.errors import InputError
-from rosenblatt.estimators.lazy import as_block, in_whole_rows, partition_name
 
 
 def aligned(cluster: Cluster, X: Any, **others: Any) -> list[list[Remote]]:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.dask.cluster import Cluster, itself
-from rosenblatt.dask.epochs import added
+from rosenblatt.dask.lazy_answers import as_block, lazily, naming
+from rosenblatt.dask.mixed_epochs import added
 from rosenblatt.dask.partitions import aligned
 from rosenblatt.errors import InputError
 from rosenblatt.estimators.base import Classifier
-from rosenblatt.estimators.inputs import read_row_weights
-from rosenblatt.estimators.lazy import as_block, lazily, naming
+from rosenblatt.estimators.fit_inputs import read_row_weights
 
 
 def predict(estimator: Classifier, X: Any) -> Any:

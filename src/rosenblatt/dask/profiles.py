@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.dask.shards import Shard
+from rosenblatt.engine.matrices import is_sparse
 from rosenblatt.engine.packing import ROW_OVERHEAD, row_cost
-from rosenblatt.engine.rows import is_sparse
 
 _SAMPLE_ROWS = 256
 _SKETCH_WIDTH = 64

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.sizeof import sizeof
 
-from rosenblatt.engine.holdout import split_rows
+from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import without_repeats
-from rosenblatt.engine.rows import Rows, is_sparse
+from rosenblatt.engine.validation_rows import split_rows
 
 
 @dataclass(frozen=True)
 class Shard:
-    rows: Rows
+    rows: Matrix
     targets: np.ndarray
     weights: np.ndarray | None = None
 

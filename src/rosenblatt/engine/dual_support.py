@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from rosenblatt.compiled.dual_panel import Panel, measure_rows
+from rosenblatt.compiled.dual_simd import GROUP, PANEL
+from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, in_row_order, is_sparse
 from rosenblatt.engine.memory import aligned_zeros
-from rosenblatt.engine.model import Model, count_units
 from rosenblatt.engine.packing import explain_overflow, pack
-from rosenblatt.engine.rows import Rows, as_rows, check_finite, in_row_order, is_sparse
-from rosenblatt.engine.settings import checked_count
-from rosenblatt.engine.state import restoring
+from rosenblatt.engine.parameters import checked_count
+from rosenblatt.engine.predictors import Predictor, count_units
 from rosenblatt.engine.threads import share_out
-from rosenblatt.kernels.dual_panel import Panel, measure_rows
-from rosenblatt.kernels.dual_simd import GROUP, PANEL
+from rosenblatt.engine.training_state import restoring
 
 Arrays = dict[str, np.ndarray]
 DOUBLE = np.dtype(np.float64)
@@ -25,7 +25,7 @@ _THREAD_WORK = 1 << 25
 _CONVERTED_CELLS = 1 << 20
 
 
-def as_doubles(table: Any) -> Rows:
+def as_doubles(table: Any) -> Matrix:
     """The rows as panels need them: float64, and if sparse, sorted and without repeats."""
     if not is_sparse(table):
         return in_row_order(table, DOUBLE)
@@ -38,7 +38,7 @@ def as_doubles(table: Any) -> Rows:
     return as_rows(rows)
 
 
-def squared_lengths(rows: Rows) -> np.ndarray:
+def squared_lengths(rows: Matrix) -> np.ndarray:
     norms = np.empty(rows.shape[0])
     measure_rows(pack(rows), norms)
     if not (is_small := norms < np.finfo(DOUBLE).max / 4).all():
@@ -46,7 +46,7 @@ def squared_lengths(rows: Rows) -> np.ndarray:
     return norms
 
 
-def mean_length(rows: Rows) -> int:
+def mean_length(rows: Matrix) -> int:
     """The entries that a row stores, on average."""
     return rows.shape[1] if not is_sparse(rows) else rows.nnz // max(1, rows.shape[0]) + 1
 
@@ -55,7 +55,7 @@ def panel_lines(count: int) -> np.ndarray:
     return aligned_zeros((count, PANEL), DOUBLE, feature_major=False)
 
 
-def new_panel(rows: Rows, units: int) -> Panel:
+def new_panel(rows: Matrix, units: int) -> Panel:
     """A panel that fits any of `rows`, and must be used for no others."""
     lines = width = rows.shape[1]
     if is_sparse(rows):
@@ -85,12 +85,12 @@ def in_slices(
     share_out(run, panels, min(64 * panels, count * row_work // _THREAD_WORK), threads)
 
 
-class SupportModel(Model):
+class SupportPredictor(Predictor):
     """Serves as its own learner, one that can be saved and used but not trained further."""
 
     layer = False
 
-    def __init__(self, support: Rows, n_classes: int) -> None:
+    def __init__(self, support: Matrix, n_classes: int) -> None:
         self.support, self.n_classes, self.n_features = support, n_classes, support.shape[1]
         self.units = count_units(n_classes)
 
@@ -99,7 +99,7 @@ class SupportModel(Model):
         """Roughly the multiplications that scoring a row takes."""
 
     @abstractmethod
-    def _score(self, rows: Rows, scores: np.ndarray) -> None:
+    def _score(self, rows: Matrix, scores: np.ndarray) -> None:
         """Fill `scores`, which are zero, and leave them not finite where they overflow."""
 
     @abstractmethod
@@ -108,10 +108,10 @@ class SupportModel(Model):
     @classmethod
     @abstractmethod
     def _rebuild(
-        cls, support: Rows, n_classes: int, header: dict[str, Any], arrays: Arrays
+        cls, support: Matrix, n_classes: int, header: dict[str, Any], arrays: Arrays
     ) -> Self: ...
 
-    def model(self) -> Any:
+    def predictor(self) -> Any:
         return self
 
     def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:

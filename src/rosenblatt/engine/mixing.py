@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.learner import Learner
-from rosenblatt.kernels.state import BIAS_SUM
+from rosenblatt.compiled.averaging import BIAS_SUM
+from rosenblatt.engine.linear_learner import LinearLearner
 
 
-class Passes(NamedTuple):
+class EpochTotals(NamedTuple):
     """What some branches did in one epoch, as totals that add up in any grouping."""
 
     rows: int
@@ -25,7 +25,7 @@ class Passes(NamedTuple):
     """Each quantity's change since the start of the epoch, times the rows of its branch."""
 
 
-def branch(learner: Learner) -> Learner:
+def branch(learner: LinearLearner) -> LinearLearner:
     """A learner with the same weights and debts to the penalty, but no history."""
     twin = blank_maker(learner)()
     twin.start_from(*_last_weights(learner))
@@ -35,13 +35,13 @@ def branch(learner: Learner) -> Learner:
     return twin
 
 
-def passes_of(end: Learner, start: Learner, busy_units: np.ndarray) -> Passes:
+def passes_of(end: LinearLearner, start: LinearLearner, busy_units: np.ndarray) -> EpochTotals:
     """Sum up a branch of `start`, which updated the `busy_units`."""
     coef, intercept = _last_weights(start)
-    last = end.model(last=True)
+    last = end.predictor(last=True)
     pairs = {"coef": (last.coef, coef), "intercept": (last.intercept, intercept)}
     if end.rule.average:
-        mean = end.model()
+        mean = end.predictor()
         pairs |= {"mean_coef": (mean.coef, coef), "mean_intercept": (mean.intercept, intercept)}
     if end.rule.l1_rate:
         pairs["l1_paid"] = _paid(end).copy(order="K"), _paid(start)
@@ -51,14 +51,14 @@ def passes_of(end: Learner, start: Learner, busy_units: np.ndarray) -> Passes:
         after -= before
         after *= end.rows_seen
     totals = {name: change for name, (change, _) in pairs.items()}
-    return Passes(end.rows_seen, end.n_updates, busy_units, totals)
+    return EpochTotals(end.rows_seen, end.n_updates, busy_units, totals)
 
 
-def combined(*parts: Passes) -> Passes:
+def combined(*parts: EpochTotals) -> EpochTotals:
     first, *others = parts
     if not others:
         return first
-    return Passes(
+    return EpochTotals(
         sum(part.rows for part in parts),
         sum(part.updates for part in parts),
         reduce(np.logical_or, (part.busy_units for part in parts)),
@@ -66,7 +66,7 @@ def combined(*parts: Passes) -> Passes:
     )
 
 
-def mixed(start: Learner, passes: Passes) -> Learner:
+def mixed(start: LinearLearner, passes: EpochTotals) -> LinearLearner:
     """The learner after an epoch in which branches of `start` made these passes."""
     rows, totals, old = passes.rows, passes.totals, start.state.dials[0]
     if not rows:
@@ -79,7 +79,7 @@ def mixed(start: Learner, passes: Passes) -> Learner:
     if start.layer and not start.rule.penalty:
         new.separated[:] = ~passes.busy_units
     if start.rule.average:
-        # The state keeps count * weights - (their total over all rows); see kernels.state.
+        # The state keeps count * weights - (their total over all rows); see compiled.averaging.
         count, columns = int(old["rows_averaged"]) + rows, np.s_[:, : start.n_features]
         dials["rows_averaged"] = dials["scale_sum"] = count
         sums[columns] = (w[columns] - coef) * count - totals["mean_coef"]
@@ -94,26 +94,26 @@ def mixed(start: Learner, passes: Passes) -> Learner:
     return new
 
 
-def blank_maker(learner: Learner) -> Callable[[], Learner]:
+def blank_maker(learner: LinearLearner) -> Callable[[], LinearLearner]:
     """Makes an untrained learner like this one, and is small enough to send anywhere."""
     shape = learner.n_classes, learner.n_features, learner.dtype, learner.layer
     table = learner.state.class_weights
     return partial(_blank, table, learner.rule, *shape, learner.is_feature_major)
 
 
-def _blank(class_weights: np.ndarray, *arguments: Any) -> Learner:
-    learner = Learner(*arguments)
+def _blank(class_weights: np.ndarray, *arguments: Any) -> LinearLearner:
+    learner = LinearLearner(*arguments)
     learner.weigh_classes(class_weights)
     return learner
 
 
-def _last_weights(learner: Learner) -> tuple[np.ndarray, np.ndarray]:
+def _last_weights(learner: LinearLearner) -> tuple[np.ndarray, np.ndarray]:
     """Views where possible, since a wide model takes as long to copy as to train."""
     coef, scale = learner.state.w[:, : learner.n_features], learner.state.dials["scale"].item()
     return coef if scale == 1 else coef * scale, learner.state.bias
 
 
-def _paid(learner: Learner) -> np.ndarray:
+def _paid(learner: LinearLearner) -> np.ndarray:
     assert learner.l1_paid is not None
     return learner.l1_paid[:, : learner.n_features]
 

@@ -4,12 +4,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from rosenblatt.compiled.row_operations import Dense, Sparse, may_repeat_columns
+from rosenblatt.compiled.scoring import Scratch
+from rosenblatt.compiled.simd import BLOCK, PADDING
+from rosenblatt.engine.matrices import Matrix, check_finite
 from rosenblatt.engine.memory import aligned_zeros
-from rosenblatt.engine.rows import Rows, check_finite
 from rosenblatt.errors import InputError
-from rosenblatt.kernels.rows import Dense, Sparse, may_repeat_columns
-from rosenblatt.kernels.scoring import Scratch
-from rosenblatt.kernels.simd import BLOCK, PADDING
 
 ROW_OVERHEAD = 50
 """What visiting a row costs, in multiplications."""
@@ -23,11 +23,11 @@ THREAD_WORK = 1 << 21
 _NO_COLUMNS = np.empty(0, np.int64)
 
 
-def pack(rows: Rows) -> Dense | Sparse:
+def pack(rows: Matrix) -> Dense | Sparse:
     return Dense(rows) if type(rows) is np.ndarray else Sparse(rows.data, rows.indices, rows.indptr)
 
 
-def without_repeats(rows: Rows) -> Rows:
+def without_repeats(rows: Matrix) -> Matrix:
     """The same rows, copied only if one holds a column twice."""
     if type(rows) is np.ndarray or getattr(rows, "has_no_repeats", False):
         return rows
@@ -46,12 +46,12 @@ def padded(count: int) -> int:
     return -(-count // PADDING) * PADDING
 
 
-def new_scratch(units: int, dtype: np.dtype, rows: Rows = None) -> Scratch:
+def new_scratch(units: int, dtype: np.dtype, rows: Matrix = None) -> Scratch:
     dots = aligned_zeros((BLOCK + 1, padded(units)), dtype, feature_major=False)
     return fitted_to(Scratch(dots, np.zeros(units + 2, np.int64), _NO_COLUMNS), rows)
 
 
-def fitted_to(scratch: Scratch, rows: Rows) -> Scratch:
+def fitted_to(scratch: Scratch, rows: Matrix) -> Scratch:
     """The same working space, with room to sort the longest of `rows`."""
     if rows is None or type(rows) is np.ndarray or rows.indptr[-1] <= len(scratch.positions):
         return scratch
@@ -66,7 +66,7 @@ def row_cost(rows: Any, units: int) -> int:
     return ROW_OVERHEAD + units * (int(rows.indptr[-1]) // max(1, rows.shape[0]) + 1) * 4
 
 
-def explain_overflow(rows: Rows, row: int) -> NoReturn:
+def explain_overflow(rows: Matrix, row: int) -> NoReturn:
     """Say why a row's score wasn't finite. Kernels need no check of their own for NaN."""
     check_finite(rows)
     raise overflow_error(f"the score of row {row} is", rows.dtype)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from rosenblatt.engine.settings import Schedule
+from rosenblatt.engine.parameters import Schedule
 
 # A perceptron's mistakes can stay level for hundreds of epochs and then drop to zero, so a plateau
 # is believed only after work that nobody would notice. Work is counted in multiplications.

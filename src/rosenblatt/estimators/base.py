@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from rosenblatt.engine.fitting import Report
-from rosenblatt.engine.rows import Rows, as_table, check_finite, column_names
+from rosenblatt.engine.epochs import Report
+from rosenblatt.engine.matrices import Matrix, as_table, check_finite, column_names
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
-from rosenblatt.estimators import inputs
+from rosenblatt.estimators import fit_inputs
 from rosenblatt.files.model_file import write_model
 from rosenblatt.progress import progress_bar
 
@@ -25,7 +25,7 @@ Arrays = dict[str, np.ndarray]
 
 
 @contextmanager
-def training(rows: Rows, names: Any, epochs: int, verbose: int) -> Iterator[Report | None]:
+def training(rows: Matrix, names: Any, epochs: int, verbose: int) -> Iterator[Report | None]:
     """Surround a fit with its progress bar, and name the column if a value isn't finite."""
     try:
         with progress_bar("Training", epochs, show=bool(verbose)) as report:
@@ -86,23 +86,23 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             return float(super().score(X, y, sample_weight))
         # Class numbers are compared, since scikit-learn's metrics refuse many types of label.
         answers = self._checked_answer(X, False)
-        inputs.check_trainable((len(answers), 1))
+        fit_inputs.check_trainable((len(answers), 1))
         is_layer = self._outputs is not None
-        truth = inputs.read_targets(y, len(answers), allow_layer=is_layer, warn=False)
+        truth = fit_inputs.read_targets(y, len(answers), allow_layer=is_layer, warn=False)
         if truth.codes.shape != answers.shape:
             raise InputError(f"y has shape {truth.codes.shape}, but {answers.shape} is needed.")
         if is_layer:
             is_right = (answers == truth.codes).all(axis=1)
         else:
-            _, own, theirs = inputs.merge_classes(np.asarray(self.classes_), truth.classes)
+            _, own, theirs = fit_inputs.merge_classes(np.asarray(self.classes_), truth.classes)
             is_right = own.take(answers, mode="clip") == theirs[truth.codes]
-        weights = inputs.read_row_weights(sample_weight, len(answers))
+        weights = fit_inputs.read_row_weights(sample_weight, len(answers))
         if weights is not None and not weights.any():
             raise InputError("Every sample weight is zero, so there is nothing to score.")
         return float(np.average(is_right, weights=weights))
 
     def _lazily(self, method: str, X: Any) -> Any:
-        from rosenblatt.estimators.lazy import lazily
+        from rosenblatt.dask.lazy_answers import lazily
 
         return lazily(self, method, X)
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.dual import CACHE_MEGABYTES, MARGIN_STEPS, dual_epochs, fit_dual
-from rosenblatt.engine.dual_model import Kernel
-from rosenblatt.engine.history import Task
-from rosenblatt.engine.rows import as_table, check_finite
-from rosenblatt.engine.settings import Rule, Schedule, checked_choice, checked_number
+from rosenblatt.engine.dual_form import Kernel
+from rosenblatt.engine.dual_training import CACHE_MEGABYTES, MARGIN_STEPS, dual_epochs, fit_dual
+from rosenblatt.engine.matrices import as_table, check_finite
+from rosenblatt.engine.parameters import Rule, Schedule, checked_choice, checked_number
 from rosenblatt.engine.stopping import Outcome
+from rosenblatt.engine.update_log import Task
 from rosenblatt.estimators.variant import Variant
 
 

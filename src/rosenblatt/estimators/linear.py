@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.model import LinearModel, count_units
-from rosenblatt.engine.rows import float_type, is_sparse
-from rosenblatt.engine.settings import Rule
-from rosenblatt.engine.streaming import Stream
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import float_type, is_sparse
+from rosenblatt.engine.parameters import Rule
+from rosenblatt.engine.predictors import LinearPredictor, count_units
+from rosenblatt.engine.stream import Stream
 from rosenblatt.errors import InputError
 from rosenblatt.estimators.base import Arrays, Classifier, Header
-from rosenblatt.estimators.inputs import read_numbers
+from rosenblatt.estimators.fit_inputs import read_numbers
 from rosenblatt.files.model_file import nest, unnest
 
 
@@ -36,7 +36,7 @@ class LinearClassifier(Classifier):
     def _read_out(self, name: str) -> Any:
         if self._stream is None:
             raise AttributeError(f"This {type(self).__name__} has no {name} until it is fitted.")
-        model = self._stream.learner.model()
+        model = self._stream.learner.predictor()
         self.__dict__.setdefault("coef_", model.coef)
         self.__dict__.setdefault("intercept_", model.intercept)
         return self.__dict__[name]
@@ -44,7 +44,7 @@ class LinearClassifier(Classifier):
     def _has_read_out(self) -> bool:
         return "coef_" in self.__dict__ or "intercept_" in self.__dict__ or self._stream is None
 
-    def _model(self) -> LinearModel:
+    def _model(self) -> LinearPredictor:
         coef, intercept = self.coef_, np.asarray(self.intercept_)
         if type(coef) is not np.ndarray and not is_sparse(coef):
             coef = np.atleast_2d(np.asarray(coef))
@@ -53,7 +53,7 @@ class LinearClassifier(Classifier):
         classes, is_layer = len(self.classes_), self._outputs is not None
         if coef.shape[0] not in (classes, count_units(classes, is_layer)):
             raise InputError(f"coef_ has shape {coef.shape}, but there are {classes} classes_.")
-        return LinearModel(coef, intercept, is_layer)
+        return LinearPredictor(coef, intercept, is_layer)
 
     def _given_weights(self) -> tuple[Any, Any]:
         """`coef_` and `intercept_`, or None. Either may have been set by hand before any fit."""
@@ -70,13 +70,15 @@ class LinearClassifier(Classifier):
             return stream
         shown = self._model()
         if stream is not None and not is_sparse(shown.coef):
-            own = stream.learner.model()
+            own = stream.learner.predictor()
             if np.array_equal(own.coef, shown.coef) and np.array_equal(
                 own.intercept, shown.intercept
             ):
                 return stream
         coef = shown.coef.toarray() if is_sparse(shown.coef) else shown.coef
-        learner = Learner(rule, len(self.classes_), coef.shape[1], float_type(coef), shown.layer)
+        learner = LinearLearner(
+            rule, len(self.classes_), coef.shape[1], float_type(coef), shown.layer
+        )
         start_from(learner, coef, shown.intercept)
         return Stream(learner, *(() if stream is None else (stream.rows_tested, stream.rows_wrong)))
 
@@ -107,7 +109,7 @@ class LinearClassifier(Classifier):
         return header, nest("learner", arrays)
 
     def _import_state(self, header: Header, arrays: Arrays) -> None:
-        learner = Learner.restore(header["learner"], unnest("learner", arrays))
+        learner = LinearLearner.restore(header["learner"], unnest("learner", arrays))
         if self.classes_.shape != (learner.n_classes,) or learner.layer != ("outputs" in arrays):
             raise ValueError("the classes don't match the weights")
         tested, wrong = header["tested"]
@@ -117,7 +119,7 @@ class LinearClassifier(Classifier):
             self.sparsify()
 
 
-def start_from(learner: Learner, coef: Any, intercept: Any) -> None:
+def start_from(learner: LinearLearner, coef: Any, intercept: Any) -> None:
     """Check starting weights, either of which may be None, and give them to a new learner."""
     shapes = {"coef": (learner.units, learner.n_features), "intercept": (learner.units,)}
     start = []

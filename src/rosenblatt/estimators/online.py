@@ -8,14 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.labels import encode_labels
-from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import as_rows, check_finite, column_names, is_sparse
-from rosenblatt.engine.settings import Rule, Schedule
-from rosenblatt.engine.streaming import Stream
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import as_rows, check_finite, column_names, is_sparse
+from rosenblatt.engine.parameters import Rule, Schedule
+from rosenblatt.engine.stream import Stream
 from rosenblatt.errors import InputError
-from rosenblatt.estimators import inputs
+from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.linear import LinearClassifier, start_from
+from rosenblatt.labels.codes import encode_labels
 
 RULE_PARAMETERS = attrgetter(
     "eta0", "margin", "multiclass", "average", "fit_intercept", "penalty", "alpha", "l1_ratio"
@@ -65,12 +65,12 @@ class OnlineClassifier(LinearClassifier):
             return
         table = self._known_features(X) if is_fitted else as_rows(X)
         count, width = table.shape
-        batch = inputs.read_targets(y, count, allow_layer=True)
-        weights = inputs.read_row_weights(sample_weight, count)
+        batch = fit_inputs.read_targets(y, count, allow_layer=True)
+        weights = fit_inputs.read_row_weights(sample_weight, count)
         order = np.arange(count) if weights is None else np.flatnonzero(weights)
         if not len(order):
             return
-        inputs.check_trainable(table.shape)
+        fit_inputs.check_trainable(table.shape)
         if len(order) < count:
             check_finite(table, column_names(X))  # Training checks only the rows that it visits.
 
@@ -79,7 +79,7 @@ class OnlineClassifier(LinearClassifier):
             stream = self._current_stream(rule)
         else:
             shape = len(targets.classes), width, table.dtype, batch.outputs is not None
-            stream = Stream(Learner(rule, *shape, is_sparse(table)))
+            stream = Stream(LinearLearner(rule, *shape, is_sparse(table)))
             if "coef_" in self.__dict__ or "intercept_" in self.__dict__:
                 start_from(stream.learner, *self._given_weights())
         draft = stream.learner.draft()
@@ -89,7 +89,7 @@ class OnlineClassifier(LinearClassifier):
         if len(targets.classes) > draft.n_classes:
             draft.add_classes(len(targets.classes), old_positions)
         draft.weigh_classes(
-            inputs.class_weight_table(self.class_weight, targets, is_complete=False)
+            fit_inputs.class_weight_table(self.class_weight, targets, is_complete=False)
         )
         names = self.__dict__.get("feature_names_in_") if is_fitted else column_names(X)
         adopt = partial(self._adopt_batch, stream, targets, names, len(order))
@@ -101,7 +101,7 @@ class OnlineClassifier(LinearClassifier):
             raise
 
     def _adopt_batch(
-        self, stream: Stream, targets: inputs.Targets, names: Any, rows: int, updates: int
+        self, stream: Stream, targets: fit_inputs.Targets, names: Any, rows: int, updates: int
     ) -> None:
         class_weight = None if self.class_weight is None else dict(self.class_weight)
         code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
@@ -125,7 +125,9 @@ class OnlineClassifier(LinearClassifier):
             ),
         )
 
-    def _extend_classes(self, batch: inputs.Targets, declared: Any) -> tuple[inputs.Targets, Any]:
+    def _extend_classes(
+        self, batch: fit_inputs.Targets, declared: Any
+    ) -> tuple[fit_inputs.Targets, Any]:
         """The batch in terms of every class so far, and where the model's are among those."""
         known = np.asarray(self.classes_) if self.__sklearn_is_fitted__() else None
         is_layer = batch.outputs is not None
@@ -145,12 +147,12 @@ class OnlineClassifier(LinearClassifier):
             raise InputError(f"classes must be a list of labels. Got {declared!r} instead.")
         if declared is not None and len(declared):
             listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
-            classes, _, positions = inputs.merge_classes(listed, classes)
+            classes, _, positions = fit_inputs.merge_classes(listed, classes)
             if len(classes) > len(listed):
                 raise InputError(f"y holds {batch.classes}, but classes lists only {listed}.")
             codes = positions[codes]
-        classes, old, new = inputs.merge_classes(classes if known is None else known, classes)
-        return inputs.Targets(classes, new[codes]), old
+        classes, old, new = fit_inputs.merge_classes(classes if known is None else known, classes)
+        return fit_inputs.Targets(classes, new[codes]), old
 
     @property
     def online_error_(self) -> float:

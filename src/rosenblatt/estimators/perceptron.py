@@ -6,15 +6,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.engine.fitting import fit_rows
-from rosenblatt.engine.holdout import split_rows
-from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import check_finite, is_sparse
-from rosenblatt.engine.settings import Rule, Schedule, checked_choice, checked_count, checked_number
+from rosenblatt.engine.epochs import fit_rows
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import check_finite, is_sparse
+from rosenblatt.engine.parameters import (
+    Rule,
+    Schedule,
+    checked_choice,
+    checked_count,
+    checked_number,
+)
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.streaming import Stream
+from rosenblatt.engine.stream import Stream
+from rosenblatt.engine.validation_rows import split_rows
 from rosenblatt.errors import InputError
-from rosenblatt.estimators import inputs
+from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.base import outcome_attributes, training
 from rosenblatt.estimators.linear import start_from
 from rosenblatt.estimators.online import RULE_PARAMETERS, OnlineClassifier
@@ -139,7 +145,7 @@ class Perceptron(OnlineClassifier):
         checked_choice("early_stopping", self.early_stopping, True, False)
         if checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True) == 1:
             raise InputError("The 'validation_fraction' parameter must be below 1.")
-        seed = inputs.draw_seed(self.random_state)
+        seed = fit_inputs.draw_seed(self.random_state)
         schedule = Schedule(self.max_iter, self.tol, self.n_iter_no_change, self.shuffle, seed)
         return Rule(*RULE_PARAMETERS(self)), schedule
 
@@ -156,9 +162,9 @@ class Perceptron(OnlineClassifier):
         A 2-D `y` of 0 and 1, or of -1 and 1, trains one independent unit for each column.
         """
         rule, schedule = self.settings()
-        rows, names, targets = inputs.read_training_data(X, y, allow_layer=True)
+        rows, names, targets = fit_inputs.read_training_data(X, y, allow_layer=True)
         count, width = rows.shape
-        weights = inputs.read_row_weights(sample_weight, count)
+        weights = fit_inputs.read_row_weights(sample_weight, count)
         order, held_out = self._choose_rows(targets.codes, weights, schedule.seed)
 
         form = width, rows.dtype, is_sparse(rows)
@@ -174,19 +180,21 @@ class Perceptron(OnlineClassifier):
     def new_learner(
         self,
         rule: Rule,
-        targets: inputs.Targets,
+        targets: fit_inputs.Targets,
         form: tuple[int, np.dtype, bool],
         coef_init: Any,
         intercept_init: Any,
         counts: Any = None,
-    ) -> Learner:
+    ) -> LinearLearner:
         """What a fit starts from, for rows whose width, type and sparseness are `form`."""
         width, dtype, sparse = form
         is_layer = targets.outputs is not None
-        learner = Learner(rule, len(targets.classes), width, dtype, is_layer, sparse)
+        learner = LinearLearner(rule, len(targets.classes), width, dtype, is_layer, sparse)
         learner.threads = self._threads()
         learner.weigh_classes(
-            inputs.class_weight_table(self.class_weight, targets, is_complete=True, counts=counts)
+            fit_inputs.class_weight_table(
+                self.class_weight, targets, is_complete=True, counts=counts
+            )
         )
         if self.warm_start:
             before = np.asarray(getattr(self, "classes_", targets.classes))
@@ -216,10 +224,14 @@ class Perceptron(OnlineClassifier):
         return parts if used is None else (used[parts[0]], used[parts[1]])
 
     def adopt_fit(
-        self, learner: Learner, outcome: Outcome, targets: inputs.Targets, names: list[str] | None
+        self,
+        learner: LinearLearner,
+        outcome: Outcome,
+        targets: fit_inputs.Targets,
+        names: list[str] | None,
     ) -> Self:
         """Become the model of a run of the engine, made by `fit` or on a cluster."""
-        model = learner.model()
+        model = learner.predictor()
         if not (any(outcome.mistakes) or model.intercept.any() or model.coef.any()):
             raise InputError(
                 f"Every row's weight is zero in {learner.dtype}, so there is nothing to learn from."

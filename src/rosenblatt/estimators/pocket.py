@@ -2,11 +2,11 @@
 
 from typing import Any, ClassVar
 
-from rosenblatt.engine.history import Task
-from rosenblatt.engine.pocket import fit_pocket
-from rosenblatt.engine.settings import checked_choice, checked_count
+from rosenblatt.engine.parameters import checked_choice, checked_count
+from rosenblatt.engine.pocket_training import fit_pocket
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.streaming import Stream
+from rosenblatt.engine.stream import Stream
+from rosenblatt.engine.update_log import Task
 from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.estimators.variant import Variant
 
@@ -88,6 +88,6 @@ class PocketPerceptron(LinearClassifier, Variant):
         return learner, outcome, fitted
 
     def _attributes(self, learner: Any) -> dict[str, Any]:
-        model = learner.model()
+        model = learner.predictor()
         weights = {"coef_": model.coef, "intercept_": model.intercept}
         return {**weights, "_stream": Stream(learner), "n_features_in_": learner.n_features}

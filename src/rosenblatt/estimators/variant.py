@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.history import Task
-from rosenblatt.engine.learners import restore_learner
-from rosenblatt.engine.settings import Rule, Schedule, checked_count
+from rosenblatt.engine.parameters import Rule, Schedule, checked_count
+from rosenblatt.engine.registry import restore_learner
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.estimators import inputs
+from rosenblatt.engine.update_log import Task
+from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.base import Arrays, Classifier, Header, outcome_attributes, training
 from rosenblatt.files.model_file import nest, unnest
 
@@ -45,9 +45,9 @@ class Variant(Classifier):
         rule = self._rule()
         threads = self._threads()
         verbose = checked_count("verbose", self.verbose, 0)
-        rows, names, targets = inputs.read_training_data(X, y)
-        weights = inputs.class_weight_table(self.class_weight, targets, is_complete=True)
-        epochs, seed = self._epochs(rows.shape[0]), inputs.draw_seed(self.random_state)
+        rows, names, targets = fit_inputs.read_training_data(X, y)
+        weights = fit_inputs.class_weight_table(self.class_weight, targets, is_complete=True)
+        epochs, seed = self._epochs(rows.shape[0]), fit_inputs.draw_seed(self.random_state)
         schedule = Schedule(epochs, self.tol, self.n_iter_no_change, self.shuffle, seed)
         task = Task(rule, schedule, rows, targets.codes, len(targets.classes), weights)
         with training(rows, names, epochs, verbose) as report:
@@ -65,7 +65,7 @@ class Variant(Classifier):
         return {"_learner": learner, "n_features_in_": learner.n_features}
 
     def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
-        return self._learner.model().answer(table, as_scores, self._threads())
+        return self._learner.predictor().answer(table, as_scores, self._threads())
 
     def _export_state(self) -> tuple[Header, Arrays]:
         header, arrays = self._learner.snapshot()

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rosenblatt.engine.history import Task
-from rosenblatt.engine.settings import checked_count
+from rosenblatt.engine.parameters import checked_count
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.voted import MAX_VOTERS, fit_voted, voted_epochs
+from rosenblatt.engine.update_log import Task
+from rosenblatt.engine.vote import MAX_VOTERS, fit_voted, voted_epochs
 from rosenblatt.estimators.variant import Variant
 
 

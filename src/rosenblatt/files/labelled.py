@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.columns import Role
+from rosenblatt.files.exact_features import libsvm_matrix, refuse_missing, table_matrix
 from rosenblatt.files.features.labels import MAX_CLASSES, Classes, LabelTally
-from rosenblatt.files.matrices import libsvm_matrix, refuse_missing, table_matrix
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch
 from rosenblatt.files.reading.numbers import Spelling, blanked
 from rosenblatt.files.reading.source import Column, open_data
+from rosenblatt.files.roles import Role
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import NO_LABEL, UNKNOWN, Classes, LabelTally
-from rosenblatt.files.reading.batches import listed
+from rosenblatt.phrases import listed
 
 _LARGEST_MATRIX = 2_000
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.fitting import Report
+from rosenblatt.engine.epochs import Report
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
@@ -101,7 +101,7 @@ def fit_held_rows(job: Job, rows: Rows) -> Fit:
         if measure.rows:
             measure.method = "cross-validation" if measure.rows == len(rows) else "held-out"
     X, learner, outcome = _fit(job, features, rows)
-    model = learner.model()
+    model = learner.predictor()
     if not measure.rows:
         measure.add(model, X, job.targets(rows), count)
     return Fit(features, learner, outcome, measure, measure.sharpness(_score_unit(model, X)))
@@ -114,7 +114,7 @@ def _measure_fold(job: Job, kept: Rows, held: Rows, measure: Measure) -> None:
     statistics.drop_ids()
     if features.width:
         X, learner, _ = _fit(job, features, kept)
-        model = learner.model()
+        model = learner.predictor()
         measure.add(model, *job.examples(features, held), len(job.classes), _score_unit(model, X))
 
 

@@ -11,15 +11,15 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from rosenblatt.engine.labels import encode_labels
-from rosenblatt.engine.rows import as_rows, check_finite, is_sparse
+from rosenblatt.engine.matrices import as_rows, check_finite, is_sparse
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.encoder import without_words
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.reading import Layout, ReadOptions, SparseBatch, open_data
-from rosenblatt.files.reading.batches import shown
 from rosenblatt.files.reading.layout import loosely
 from rosenblatt.files.reading.limits import MAX_FEATURE_INDEX
+from rosenblatt.labels.codes import encode_labels
+from rosenblatt.phrases import shown
 
 Label = str | int | None
 _MATRIX_ROWS = 1 << 14

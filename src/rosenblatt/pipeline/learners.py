@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.fitting import Report, fit_rows
-from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import is_sparse
-from rosenblatt.engine.settings import Rule
+from rosenblatt.engine.epochs import Report, fit_rows
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import is_sparse
+from rosenblatt.engine.parameters import Rule
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
@@ -22,17 +22,17 @@ def _suited_rule(settings: Settings, sample: Any) -> Rule:
     return settings.rule(mean_square, is_wide)
 
 
-def new_learner(settings: Settings, classes: Classes, sample: Any) -> Learner:
+def new_learner(settings: Settings, classes: Classes, sample: Any) -> LinearLearner:
     """An untrained learner, whose margin suits rows like those in `sample`."""
     rule = _suited_rule(settings, sample)
     shape = len(classes), sample.shape[1]
     feature_major = is_sparse(sample) and (len(classes) > 2 or classes.multilabel)
-    return Learner(rule, *shape, np.float32, classes.multilabel, feature_major)
+    return LinearLearner(rule, *shape, np.float32, classes.multilabel, feature_major)
 
 
-def grown_learner(learner: Learner, old: Classes, new: Classes, width: int) -> Learner:
+def grown_learner(learner: LinearLearner, old: Classes, new: Classes, width: int) -> LinearLearner:
     """A copy with room for new classes and columns."""
-    if type(learner) is not Learner:
+    if type(learner) is not LinearLearner:
         raise InputError(
             "A pocket, voted or kernel model can't be trained further. Train a new one on all the "
             "rows, or use the default estimator, which can."
@@ -49,7 +49,7 @@ def fit_in_memory(
     classes: Classes,
     X: Any,
     targets: np.ndarray,
-    start: Learner | None,
+    start: LinearLearner | None,
     report: Report | None,
 ) -> tuple[Any, Outcome]:
     """Train `start`, or else a new learner, on all of X."""
@@ -59,7 +59,7 @@ def fit_in_memory(
         return fit_variant(settings, _suited_rule(settings, X), classes, X, targets, report)
     learner = start or new_learner(settings, classes, X)
     outcome = fit_rows(learner, X, targets, settings.schedule(len(targets)), report=report)
-    if outcome.converged and (learner.model().predict(X) != targets).any():
+    if outcome.converged and (learner.predictor().predict(X) != targets).any():
         # The average still carries early errors, while the last weights are known to make none.
         learner.set_rule(replace(learner.rule, average="auto"))
     return learner, outcome

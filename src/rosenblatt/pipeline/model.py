@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.learners import restore_learner
+from rosenblatt.engine.registry import restore_learner
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.scaling import Features
@@ -52,7 +52,7 @@ class Model:
 
     @cached_property
     def predictor(self) -> Any:
-        return self.learner.model()
+        return self.learner.predictor()
 
     def predict(self, data: Any, *, reading: ReadOptions | None = None) -> np.ndarray:
         """Each row's label. A multilabel model gives a 0 or 1 for each of `classes_`."""
@@ -119,7 +119,7 @@ class Model:
         learner = job.resumed_learner(features)
         for rows in parts:
             learner.learn(*job.examples(features, rows))
-        features = with_ngram_names(features, learner.model(), survey)
+        features = with_ngram_names(features, learner.predictor(), survey)
         self.sharpness = self.sharpness if classes is self.classes else None
         self.inputs = LearnedInputs(self.learned_inputs.layout, features)
         self.classes, self.learner = classes, learner

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rosenblatt.engine.settings import (
+from rosenblatt.engine.parameters import (
     Rule,
     Schedule,
     checked_choice,

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rosenblatt.engine.fitting import fit_batches
+from rosenblatt.engine.epochs import fit_batches
 from rosenblatt.files.features.scaling import Features
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.pipeline.fitting import FEWEST_TO_SPLIT, Fit, Job
@@ -47,7 +47,7 @@ def fit_stored_rows(job: Job, store: RowStore) -> Fit:
     learner = learner or new_learner(settings, job.classes, sample(features)[0])
     with ThreadPoolExecutor(1) as pool:
         outcome = fit_batches(learner, epoch, settings.schedule())
-    measure, model = Measure("held-out"), learner.model()
+    measure, model = Measure("held-out"), learner.predictor()
     for X, targets in examples(held, features):
         measure.add(model, X, targets, classes)
     if not measure.rows:

@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.columns import Role, libsvm_columns, table_columns
 from rosenblatt.files.features.encoder import Encoder, libsvm_entries, without_words
 from rosenblatt.files.features.label_check import check_looks_like_classes, check_new_labels
 from rosenblatt.files.features.labels import Classes, LabelTally
@@ -15,6 +14,7 @@ from rosenblatt.files.features.ngrams import TextSample
 from rosenblatt.files.features.rows import Rows
 from rosenblatt.files.features.statistics import Statistics
 from rosenblatt.files.reading import Source
+from rosenblatt.files.roles import Role, libsvm_columns, table_columns
 from rosenblatt.pipeline.settings import Settings
 
 _SAMPLE_ROWS = 20_000

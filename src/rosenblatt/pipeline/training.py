@@ -9,13 +9,13 @@ from dataclasses import fields, replace
 from numbers import Integral
 from typing import Any
 
-from rosenblatt.engine.fitting import Report
+from rosenblatt.engine.epochs import Report
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.rows import Rows
 from rosenblatt.files.reading import ReadOptions, Source, open_data
-from rosenblatt.files.reading.batches import shown
 from rosenblatt.files.row_store import RowStore
+from rosenblatt.phrases import shown
 from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows
 from rosenblatt.pipeline.inputs import Label, LearnedInputs, pass_on_notes
 from rosenblatt.pipeline.model import Model
@@ -156,7 +156,7 @@ def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) ->
         )
     layout = earlier.learned_inputs.layout if earlier else source.layout
     features = replace(fit.features)  # Without the lookup table, which saving has no use for.
-    features = with_ngram_names(features, fit.learner.model(), job.survey)
+    features = with_ngram_names(features, fit.learner.predictor(), job.survey)
     sharpness = fit.sharpness
     # A resumed model may have met the held-out rows before, and would seem too sure of them.
     if earlier and earlier.sharpness is not None and job.classes is earlier.classes:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.dual import MARGIN_STEPS, dual_epochs, fit_dual
-from rosenblatt.engine.dual_model import Kernel
-from rosenblatt.engine.fitting import Report
-from rosenblatt.engine.history import Task
-from rosenblatt.engine.pocket import fit_pocket
-from rosenblatt.engine.settings import Rule
+from rosenblatt.engine.dual_form import Kernel
+from rosenblatt.engine.dual_training import MARGIN_STEPS, dual_epochs, fit_dual
+from rosenblatt.engine.epochs import Report
+from rosenblatt.engine.parameters import Rule
+from rosenblatt.engine.pocket_training import fit_pocket
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.voted import fit_voted, voted_epochs
+from rosenblatt.engine.update_log import Task
+from rosenblatt.engine.vote import fit_voted, voted_epochs
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.pipeline.settings import Settings

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import nearest_float
 from rosenblatt.plots.geometry import LARGEST
 from rosenblatt.plots.style import (
     POSITIVE,
@@ -18,7 +19,6 @@ from rosenblatt.plots.style import (
     set_text,
 )
 from rosenblatt.textbook import Layer, Run, Step
-from rosenblatt.textbook.decimals import nearest_float
 from rosenblatt.textbook.formats import printable
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import nearest_float
+from rosenblatt.exact.decimals import nearest_float
 
 LARGEST = 1e290  # Beyond this, working out an axis would overflow.
 

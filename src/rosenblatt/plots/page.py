@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import format_brief
 from rosenblatt.plots import geometry
 from rosenblatt.textbook import Layer, Run
-from rosenblatt.textbook.decimals import format_brief
 from rosenblatt.textbook.formats import cell_text
 from rosenblatt.textbook.notation import check_notation
 from rosenblatt.textbook.report import write_text

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull, QhullError
 
-from rosenblatt.engine.rows import column_names
+from rosenblatt.engine.matrices import column_names
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import exact
 from rosenblatt.plots import drawing, geometry, style
 from rosenblatt.proofs import MaxMargin, Verdict, max_margin, separability
 from rosenblatt.proofs.table import read_labelled_table
-from rosenblatt.textbook.decimals import exact
 from rosenblatt.textbook.notation import count
 
 MAX_PANELS = 12
@@ -105,12 +105,12 @@ def _draw_separators(ax: Axes, panel: Panel) -> str:
 
 def _perceptron(panel: Panel) -> tuple[Line, str]:
     """The classic rule from zero, with the rows in order."""
-    from rosenblatt.engine.fitting import fit_rows
-    from rosenblatt.engine.learner import Learner
-    from rosenblatt.engine.settings import Rule, Schedule
+    from rosenblatt.engine.epochs import fit_rows
+    from rosenblatt.engine.linear_learner import LinearLearner
+    from rosenblatt.engine.parameters import Rule, Schedule
 
     rows = panel.rows
-    learner = Learner(
+    learner = LinearLearner(
         Rule(average=False, fit_intercept=panel.verdict.fit_intercept), 2, rows.shape[1]
     )
     passes = int(np.clip(_TRAINING_CELLS // max(1, rows.size), 10, _MOST_PASSES))
@@ -119,7 +119,7 @@ def _perceptron(panel: Panel) -> tuple[Line, str]:
         outcome = fit_rows(learner, rows, panel.is_positive.astype(np.int32), schedule)
     except InputError:
         return (np.zeros(rows.shape[1]), 0.0), "Perceptron: overflowed"
-    model = learner.model()
+    model = learner.predictor()
     line = geometry.unit_plane(list(map(exact, model.coef[0])), exact(model.intercept[0]))
     updates = count(learner.n_updates, "update")
     return line, f"Perceptron, {'' if outcome.converged else 'unfinished '}after {updates}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.textbook.decimals import exact_ratio
+from rosenblatt.exact.decimals import exact_ratio
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import nearest_float
 from rosenblatt.proofs.clock import TIME_LIMIT, Clock
 from rosenblatt.proofs.errors import NotSeparableError
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
 from rosenblatt.proofs.table import Table, read_labelled_table
 from rosenblatt.proofs.widest import widest
-from rosenblatt.textbook.decimals import nearest_float
 
 _EXACT_ROWS = 64
 

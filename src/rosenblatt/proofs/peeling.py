@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.exact.decimals import exact, nearest_float
 from rosenblatt.proofs.problem import Plane, Problem
-from rosenblatt.textbook.decimals import exact, nearest_float
 
 
 def peel(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, ...]]]:

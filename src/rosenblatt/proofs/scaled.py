@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.exact.decimals import exact
 from rosenblatt.proofs.problem import ZERO, Plane, Problem
 from rosenblatt.proofs.table import Table
-from rosenblatt.textbook.decimals import exact
 
 _SAMPLE = 256
 _WIDEST_RANGE = (

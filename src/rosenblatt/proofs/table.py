@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.engine.rows import as_rows, as_table, check_finite, column_names
+from rosenblatt.engine.matrices import as_rows, as_table, check_finite, column_names
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import exact, nearest_float
+from rosenblatt.labels.signs import sorted_classes
 from rosenblatt.proofs.cells import Cells, read_cells
-from rosenblatt.textbook.decimals import exact, nearest_float
-from rosenblatt.textbook.labels import sorted_classes
 
 _CHUNK_CELLS = 1 << 15
 _DOUBLE = np.finfo(np.float64)

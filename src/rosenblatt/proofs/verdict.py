@@ -10,9 +10,9 @@ import numpy as np
 from flint import fmpz
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import exact, format_exact, format_short
 from rosenblatt.proofs.table import Table, read_labelled_table
 from rosenblatt.proofs.verify import balances, separates
-from rosenblatt.textbook.decimals import exact, format_exact, format_short
 
 _SHOWN = 8
 

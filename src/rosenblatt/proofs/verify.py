@@ -11,8 +11,8 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz, fmpz_mat
 
+from rosenblatt.exact.decimals import nearest_float
 from rosenblatt.proofs.table import Table
-from rosenblatt.textbook.decimals import nearest_float
 
 _EPS, _TINY, _HUGE = 2.0**-52, 2.0**-1022, float(np.finfo(float).max)
 _EXACT_CELLS = 20_000

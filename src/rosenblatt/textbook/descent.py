@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import exact, nearest_float
+from rosenblatt.exact.decimals import exact, nearest_float
 from rosenblatt.textbook.inputs import whole_number
 from rosenblatt.textbook.notation import count
 

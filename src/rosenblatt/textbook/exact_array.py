@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.textbook.decimals import nearest_float
+from rosenblatt.exact.decimals import nearest_float
 
 
 class ExactArray:

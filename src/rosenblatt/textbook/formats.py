@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from rosenblatt.exact.decimals import format_brief, format_exact
 from rosenblatt.safe_output import FORMULA_START, PLAIN_NUMBER
-from rosenblatt.textbook.decimals import format_brief, format_exact
 from rosenblatt.textbook.notation import Writer
 
 Cell = Fraction | int | str | None

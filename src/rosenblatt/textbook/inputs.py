@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import exact, exact_ratio
+from rosenblatt.exact.decimals import exact, exact_ratio
 from rosenblatt.textbook.exact_array import ExactArray
 
 MAX_VALUES = 2_000_000

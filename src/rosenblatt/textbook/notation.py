@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import format_exact, format_short
+from rosenblatt.exact.decimals import format_exact, format_short
 
 NOTATIONS = ("bias", "threshold", "augmented")
 Writer = Callable[[Fraction], str]

@@ -4,11 +4,11 @@ from fractions import Fraction
 from typing import Any
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import exact
+from rosenblatt.labels.signs import signs_of
 from rosenblatt.textbook.dataset import Dataset, Features
-from rosenblatt.textbook.decimals import exact
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.inputs import exact_matrix, exact_vector, target_columns
-from rosenblatt.textbook.labels import signs_of
 
 
 def loss(X: Any, y: Any, w: Any, b: Any = 0, *, positive: Any = None) -> Fraction:

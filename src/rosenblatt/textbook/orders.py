@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
-from rosenblatt.textbook.decimals import format_short
+from rosenblatt.exact.decimals import format_short
 
 ORDERS = {
     "cyclic": "rows in turn",

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import format_brief, format_exact
 from rosenblatt.safe_output import replacing
 from rosenblatt.textbook import formats
-from rosenblatt.textbook.decimals import format_brief, format_exact
 from rosenblatt.textbook.notation import check_notation
 from rosenblatt.textbook.steps import Step
 from rosenblatt.textbook.tables import SCREEN_STEPS, SCREEN_WEIGHTS, SMALL, describe, step_grid

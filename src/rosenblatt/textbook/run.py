@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.labels.signs import Labels
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.inputs import MAX_VALUES, exact_matrix
-from rosenblatt.textbook.labels import Labels
 from rosenblatt.textbook.notation import count, formula
 from rosenblatt.textbook.report import Reportable
 from rosenblatt.textbook.steps import Step, Steps

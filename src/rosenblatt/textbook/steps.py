@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, overload
 
+from rosenblatt.exact.decimals import format_short
 from rosenblatt.textbook.algorithms import State
 from rosenblatt.textbook.dataset import Dataset
-from rosenblatt.textbook.decimals import format_short
 from rosenblatt.textbook.notation import format_vector
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rosenblatt.textbook.decimals import format_exact
+from rosenblatt.exact.decimals import format_exact
 from rosenblatt.textbook.formats import Block, Cell, Grid
 from rosenblatt.textbook.notation import count, format_vector
 from rosenblatt.textbook.orders import ORDERS

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.exact.decimals import exact, format_short
+from rosenblatt.labels.signs import classes_of, signs_of
 from rosenblatt.progress import progress_bar
 from rosenblatt.textbook.algorithms import FORMS, State, dual_without_gram
 from rosenblatt.textbook.dataset import Dataset, Features
-from rosenblatt.textbook.decimals import exact, format_short
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.inputs import (
     column_names,
@@ -21,7 +22,6 @@ from rosenblatt.textbook.inputs import (
     target_columns,
     whole_number,
 )
-from rosenblatt.textbook.labels import classes_of, signs_of
 from rosenblatt.textbook.layer import Layer
 from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
 from rosenblatt.textbook.run import Run

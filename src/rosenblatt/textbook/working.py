@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from rosenblatt.textbook.decimals import format_brief
+from rosenblatt.exact.decimals import format_brief
 from rosenblatt.textbook.notation import count, with_minus
 from rosenblatt.textbook.run import Run
 from rosenblatt.textbook.steps import Step

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rosenblatt.compiled.feature_loops import narrow_columns
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.columns import Column
-from rosenblatt.files.features.dates import are_words, parse_days, settle_order, without_markers
+from rosenblatt.files.dates import are_words, parse_days, settle_order, without_markers
 from rosenblatt.files.features.ngrams import ngram_entries
 from rosenblatt.files.features.rows import Entries
-from rosenblatt.files.features.spelling import meaning
-from rosenblatt.files.reading.batches import listed, shown
-from rosenblatt.kernels.features import narrow_columns
+from rosenblatt.files.roles import Column
+from rosenblatt.labels.spelling import meaning
+from rosenblatt.phrases import listed, shown
 
 MAX_CATEGORIES = 500_000
 MAX_TEXT_COLUMNS = 255

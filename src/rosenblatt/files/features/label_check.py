@@ -7,7 +7,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.features.labels import Classes, LabelTally
-from rosenblatt.files.reading.batches import listed, shown
+from rosenblatt.phrases import listed, shown
 
 _MOST_ROWS = 1_000_000
 

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.spelling import as_number, meaning
-from rosenblatt.files.reading.batches import shown
+from rosenblatt.labels.spelling import as_number, meaning
+from rosenblatt.phrases import shown
 
 MAX_CLASSES, MAX_OUTPUTS = 10_000, 1_000
 MAX_LABEL_SPELLINGS = 200_000

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import numpy as np
 import polars as pl
 
+from rosenblatt.compiled.tokens import CHARACTER_CLASSES, count_ngrams, split_tokens
 from rosenblatt.files.features.rows import Entries
-from rosenblatt.kernels.text import CHARACTER_CLASSES, count_ngrams, split_tokens
 
 _SAMPLE_BYTES = 8 << 20
 _VOTES = 7

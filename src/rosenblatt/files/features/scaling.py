@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.compiled.feature_loops import assemble, standardise
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.columns import Column
 from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.rows import Entries
-from rosenblatt.files.features.spelling import meaning
 from rosenblatt.files.features.statistics import Statistics, is_weighted
 from rosenblatt.files.reading.limits import MAX_FEATURE_INDEX
-from rosenblatt.kernels.features import assemble, standardise
+from rosenblatt.files.roles import Column
+from rosenblatt.labels.spelling import meaning
 
 MAX_NGRAMS = 5
 _LOOKUP = np.dtype([("column", np.int32), ("scale", np.float32)])

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rosenblatt.compiled.feature_loops import add_entries, add_moments
 from rosenblatt.files.features.encoder import UNSEEN, Encoder
 from rosenblatt.files.features.rows import Rows
-from rosenblatt.kernels.features import add_entries, add_moments
 
 
 class Statistics:

@@ -71,14 +71,3 @@ def run_ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def shown(text: str, limit: int = 40) -> str:
-    """Text from a file, made short and harmless for a message."""
-    return repr(text if len(text) <= limit else text[:limit] + "…")
-
-
-def listed(names: Iterable[str], limit: int = 12) -> str:
-    names = list(names)
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(map(shown, names[:limit])) + more

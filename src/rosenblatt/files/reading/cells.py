@@ -72,7 +72,7 @@ def read_numbers(
 
     It is None if any row is irregular, or any cell in `numeric` is neither a number nor missing.
     """
-    from rosenblatt.kernels.delimited import TEXT, UNWANTED, parse_delimited
+    from rosenblatt.compiled.delimited import TEXT, UNWANTED, parse_delimited
 
     if count * (width - 1) > len(text):  # Mostly blank or short lines: don't make room for them.
         return None

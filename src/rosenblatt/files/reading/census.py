@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.phrases import shown
 
 _MANY_NUMBERS = 20
 _FEW_WORDS = 3

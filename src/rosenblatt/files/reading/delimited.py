@@ -11,7 +11,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import SEPARATORS, ReadOptions
 from rosenblatt.files.reading import limits, quoting
-from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.cells import (
     Dialect,
     have_clean_edges,
@@ -25,6 +25,7 @@ from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, split_sample
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
 from rosenblatt.files.reading.tables import Job, NoRows, Table, check_width
+from rosenblatt.phrases import shown
 
 _OPENING_QUOTE = re.compile(rb'(^|\t) *"', re.MULTILINE)
 _NOTHING = Block(b"", 0)

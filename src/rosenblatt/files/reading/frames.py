@@ -12,9 +12,10 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.tables import Job, Table, check_width, trimmed
+from rosenblatt.phrases import shown
 
 
 class FrameTable(Table):

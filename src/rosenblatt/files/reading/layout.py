@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.reading.batches import listed, shown
+from rosenblatt.phrases import listed, shown
 
 
 @dataclass(frozen=True)

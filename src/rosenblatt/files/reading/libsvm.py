@@ -10,9 +10,10 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import SparseBatch, shown
+from rosenblatt.files.reading.batches import SparseBatch
 from rosenblatt.files.reading.cells import read_lines
 from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
+from rosenblatt.phrases import shown
 
 
 @dataclass(kw_only=True)
@@ -33,7 +34,7 @@ class LibsvmFile:
         return self.file.name
 
     def jobs(self, as_typed: bool) -> Iterator[Callable[[], SparseBatch]]:
-        from rosenblatt.kernels.libsvm import parse_libsvm
+        from rosenblatt.compiled.libsvm_parser import parse_libsvm
 
         for block in self.file.blocks(self.skip):
             yield partial(self._parse, parse_libsvm, block, as_typed)

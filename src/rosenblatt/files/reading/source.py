@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import sniffing, totals
-from rosenblatt.files.reading.batches import TableBatch, run_ahead, shown
+from rosenblatt.files.reading.batches import TableBatch, run_ahead
 from rosenblatt.files.reading.census import Census
 from rosenblatt.files.reading.delimited import DelimitedTable
 from rosenblatt.files.reading.frames import memory_table, parquet_table
@@ -18,6 +18,7 @@ from rosenblatt.files.reading.layout import Layout, column_names, find_column, m
 from rosenblatt.files.reading.libsvm import LibsvmFile
 from rosenblatt.files.reading.streams import File, find_files
 from rosenblatt.files.reading.tables import NoRows, Request, Table, WordsAmongNumbers
+from rosenblatt.phrases import shown
 
 T = TypeVar("T")
 Column = str | int

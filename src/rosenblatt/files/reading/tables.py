@@ -9,10 +9,11 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import TableBatch, shown
+from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.headers import Top
 from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, is_ambiguous
 from rosenblatt.files.reading.streams import File
+from rosenblatt.phrases import shown
 
 Job = Callable[[], TableBatch]
 

@@ -14,7 +14,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import TableBatch, listed, shown
+from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.frames import refusing
 from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
@@ -22,6 +22,7 @@ from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.quoting import Row
 from rosenblatt.files.reading.streams import File
 from rosenblatt.files.reading.tables import Job, NoRows, Table, trimmed
+from rosenblatt.phrases import listed, shown
 
 
 class SheetTable(Table):

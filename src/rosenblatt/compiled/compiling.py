@@ -1,0 +1,150 @@
+"""How kernels are compiled, dispatched and cached."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import types
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import overload, typeof_impl
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bundle = TypeVar("Bundle", bound=type)
+
+# No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_INNER: Any = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+
+
+def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    compiled = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
+    with suppress(RuntimeError):  # Nowhere is writable, so each process compiles for itself.
+        compiled._cache = _SourceCache(function, allocates)
+    return compiled
+
+
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no arrays, and so needs no reference counts."""
+    return kernel(function, allocates=False)
+
+
+def shortcut(compiled: Any) -> Callable[..., Any]:
+    """Call a kernel as `call(key, *arguments)`, where equal keys promise equal argument types.
+
+    Numba takes ten times as long to work out the types as a kernel takes over a single row.
+    """
+    entries: dict[Any, Callable[..., Any]] = {}
+
+    def call(key: Any, *arguments: Any) -> Any:
+        if (entry := entries.get(key)) is None:
+            entry = entries[key] = compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a kernel into its caller."""
+    return numba.njit(forceinline=True, **_INNER)(function)
+
+
+def called(function: Function) -> Function:
+    """Compile a step of a kernel that is too rare or too long to inline."""
+    return numba.njit(**_INNER)(function)
+
+
+def by_kind(declaration: Callable[..., Any]) -> Any:
+    """Declare a step whose body is picked, when compiling, by the class of its first argument.
+
+    Give the bodies with `@step.on(SomeNamedTuple)`.
+    """
+    bodies: dict[type, Callable[..., Any]] = {}
+
+    @overload(declaration, jit_options=_INNER | {"forceinline": True}, strict=False)
+    def choose(first: Any, *others: Any) -> Callable[..., Any]:
+        return bodies[first.instance_class]
+
+    def on(*kinds: type) -> Callable[[Function], None]:
+        def register(body: Function) -> None:
+            body.__qualname__ = (
+                f"{declaration.__name__}_on_{kinds[0].__name__}"  # Names its symbol.
+            )
+            bodies.update(dict.fromkeys(kinds, body))
+
+        return register
+
+    declaration.on = on  # type: ignore[attr-defined]
+    return declaration
+
+
+def read_only(bundle: Bundle) -> Bundle:
+    """Mark a NamedTuple of the caller's arrays.
+
+    Kernels can't write to them, and memory maps need no compiled copy of their own.
+    """
+
+    @typeof_impl.register(bundle)
+    def describe(value: Any, context: Any) -> types.Type:
+        members = [typeof_impl(member, context) for member in value]
+        return types.BaseTuple.from_types([m.copy(readonly=True) for m in members], bundle)
+
+    return bundle
+
+
+@cache
+def source_stamp(file: Path, package: Path = Path(__file__).parent) -> str:
+    """A hash of a module and of every module under `package` that it imports, however far."""
+    sources, waiting = {}, [file]
+    while waiting:
+        if (path := waiting.pop()) not in sources:
+            sources[path] = path.read_bytes()
+            waiting += _imported(sources[path].decode(), package)
+    return hashlib.sha256(b"".join(sorted(sources.values()))).hexdigest()
+
+
+def _imported(source: str, package: Path) -> list[Path]:
+    start = rf"^\s*(?:from|import) rosenblatt\.{package.name}\b"
+    found = []
+    for module, names in re.findall(start + r"([\w.]*)(?: import (\([^)]*|.*))?", source, re.M):
+        place = package.joinpath(*module.split("."))
+        found += [place, *(place / name for name in re.findall(r"\w+", names))]
+    files = (path for place in found for path in (place.with_suffix(".py"), place / "__init__.py"))
+    return [path for path in files if path.is_file()]
+
+
+class _SourceCache(FunctionCache):
+    """Numba's cache, which on its own would miss an edit to a helper in another file."""
+
+    def __init__(self, function: Callable[..., Any], needs_runtime: bool) -> None:
+        super().__init__(function)
+        self._needs_runtime = needs_runtime
+        self._stamp = source_stamp(Path(function.__code__.co_filename))
+
+    def _select_files(self, signature: Any, codegen: Any) -> None:
+        # Processes that compile different signatures at once would race for a shared index.
+        key = (self._stamp, signature, codegen.magic_tuple(), vars(numba.config)["BOUNDSCHECK"])
+        name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, self._stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select_files(signature, context.codegen())
+        with suppress(Exception):  # A damaged file is only a miss.
+            # Loading Numba's runtime and library takes a tenth of a second.
+            load = super().load_overload if self._needs_runtime else self._load_overload
+            if (compiled := load(signature, context)) is not None:
+                return compiled
+        logging.getLogger("rosenblatt.compiling").info("Compiling %s", self._py_func.__name__)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._select_files(signature, result.codegen)
+        with suppress(OSError):  # Nor is a full disk a reason to stop training.
+            self.flush()
+            super().save_overload(signature, result)

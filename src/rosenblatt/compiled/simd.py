@@ -1,0 +1,307 @@
+"""The innermost loops, as vector instructions. None of them checks its bounds."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from rosenblatt.compiled.llvm_vectors import I64, Lanes, Value
+
+BLOCK = 4
+"""Dense rows scored together, so that each weight is loaded once for all of them."""
+
+PADDING = 16
+"""Arrays that these loops write to have rows of a multiple of this length."""
+
+
+class Array:
+    """An array argument: its memory, seen as lines that each lie in one piece."""
+
+    def __init__(self, context: Any, builder: Any, kind: types.Array, value: Value) -> None:
+        array = context.make_array(kind)(context, builder, value)
+        self._builder = builder
+        self.data = array.data
+        self.is_fortran = kind.layout == "F"
+        self.length = builder.extract_value(array.shape, 0 if self.is_fortran else kind.ndim - 1)
+
+    def line(self, number: Value) -> Value:
+        return self._builder.gep(self.data, [self._builder.mul(number, self.length)])
+
+    def at(self, position: Value) -> Value:
+        return self._builder.load(self._builder.gep(self.data, [position]))
+
+
+def vector_code(returns: Any = None) -> Callable[[Callable[..., Any]], Any]:
+    """Make `build(lanes, array, ...)` callable from a kernel as `build(array, ...)`.
+
+    Integers arrive as int64, and floats in the first array's type, as `returns=float` leaves.
+    """
+
+    def wrap(build: Callable[..., Any]) -> Any:
+        def declare(typing_context: Any, *given: Any) -> Any:
+            dtype = given[0].dtype
+            common: dict[Any, Any] = {types.Integer: types.int64, types.Float: dtype}
+            kinds = [common.get(type(types.unliteral(k)), types.unliteral(k)) for k in given]
+
+            def generate(context: Any, builder: Any, signature: Any, values: Any) -> Value:
+                arguments = [
+                    Array(context, builder, kind, value) if isinstance(kind, types.Array) else value
+                    for kind, value in zip(kinds, values, strict=True)
+                ]
+                result = build(Lanes(context, builder, dtype), *arguments)
+                return result if returns else context.get_dummy_value()
+
+            return {None: types.none, float: dtype, int: types.int64}[returns](*kinds), generate
+
+        declare.__signature__ = inspect.signature(build)  # type: ignore[attr-defined]
+        declare.__name__ = build.__name__
+        return intrinsic(declare)
+
+    return wrap
+
+
+@vector_code(int)
+def is_feature_major(lanes: Lanes, w: Array) -> Value:
+    """A constant, so that only one of two branches is compiled."""
+    return I64(int(w.is_fortran))
+
+
+@vector_code()
+def prefetch(lanes: Lanes, array: Array, start: Value, count: Value) -> None:
+    """Ask the cache for `count` elements from `start`, counted through the whole array."""
+    builder = lanes.builder
+    first = builder.gep(array.data, [start])
+    # The number of turns depends on the count alone, so the loop's end can be predicted.
+    with lanes.loop(I64(0), count, 512 // lanes.bits) as offset:
+        lanes.prefetch(builder.gep(first, [offset]))
+    lanes.prefetch(builder.gep(first, [builder.sub(count, I64(1))]))
+
+
+@vector_code()
+def prefetch_one(lanes: Lanes, array: Array, position: Value) -> None:
+    lanes.prefetch(lanes.builder.gep(array.data, [position]))
+
+
+def _block_lines(lanes: Lanes, X: Array, block: Value, first: int = 0) -> list[Value]:
+    """The block's rows to score or, from `first=BLOCK`, its rows to fetch."""
+    return [X.line(lanes.builder.extract_value(block, first + slot)) for slot in range(BLOCK)]
+
+
+def _coming_line(lanes: Lanes, X: Array, block: Value, turn: Value) -> Value:
+    builder = lanes.builder
+    line, *others = _block_lines(lanes, X, block, BLOCK)
+    for k, other in enumerate(others, 1):
+        is_its_turn = builder.icmp_signed("==", builder.urem(turn, I64(BLOCK)), I64(k))
+        line = builder.select(is_its_turn, other, line)
+    return line
+
+
+def _dot_tile(
+    lanes: Lanes,
+    rows: list[Value],
+    units: list[Value],
+    stretch: tuple[Value, Value],
+    dots: Array,
+    first_unit: Value,
+    coming: list[Value],
+    with_sizes: bool = False,
+) -> None:
+    """Every row against every unit. A stretch that starts past column 0 adds to `dots`.
+
+    The `coming` rows are fetched inside the loop, where arithmetic hides the wait.
+    `with_sizes` also puts each row's Σ|x| in `dots[BLOCK]`.
+    """
+    builder = lanes.builder
+    sums = [[lanes.variable() for _ in units] for _ in rows]
+    sizes = [lanes.variable() for _ in rows if with_sizes]
+
+    def accumulate(column: Value, mask: Value) -> None:
+        for line in coming:
+            lanes.prefetch(builder.gep(line, [column]))
+        weights = [lanes.load(unit, column, mask) for unit in units]
+        for slot, row in enumerate(rows):
+            x = lanes.load(row, column, mask)
+            for w, total in zip(weights, sums[slot], strict=True):
+                total.set(lanes.multiply_add(x, w, total.get()))
+            if with_sizes:
+                sizes[slot].set(builder.fadd(sizes[slot].get(), lanes.abs(x)))
+
+    lanes.sweep(*stretch, accumulate)
+    results = []
+    if units:
+        totals = lanes.totals([total.get() for row_sums in sums for total in row_sums], len(units))
+        results += [(dots.line(I64(slot)), first_unit, total) for slot, total in enumerate(totals)]
+    if with_sizes:
+        results += [(dots.line(I64(BLOCK)), I64(0), *lanes.totals([s.get() for s in sizes], BLOCK))]
+    with builder.if_else(builder.icmp_signed("==", stretch[0], I64(0))) as (is_first, is_later):
+        with is_first:
+            for result in results:
+                lanes.store(*result)
+        with is_later:
+            for result in results:
+                lanes.add_to(*result)
+
+
+@vector_code()
+def dot_only_unit(
+    lanes: Lanes, X: Array, block: Value, start: Value, stop: Value, w: Array, dots: Array
+) -> None:
+    """Estimate `dots[slot, 0]` and Σ|x| for a block of dense rows."""
+    rows, coming = _block_lines(lanes, X, block), _block_lines(lanes, X, block, BLOCK)
+    _dot_tile(lanes, rows, [w.data], (start, stop), dots, I64(0), coming, with_sizes=True)
+
+
+@vector_code()
+def dot_all_units(
+    lanes: Lanes,
+    X: Array,
+    block: Value,
+    start: Value,
+    stop: Value,
+    w: Array,
+    units: Value,
+    dots: Array,
+) -> None:
+    """Estimate `dots[slot, :units]` and Σ|x| for a block of dense rows."""
+    builder = lanes.builder
+    rows, coming = _block_lines(lanes, X, block), _coming_line(lanes, X, block, I64(BLOCK - 1))
+    _dot_tile(lanes, rows, [], (start, stop), dots, None, [coming], with_sizes=True)
+    width = 4 if lanes.is_wide else 2  # As many sums as the registers hold.
+    last = builder.sub(units, I64(1))
+    with lanes.loop(I64(0), units, width) as first:
+        tile = [lanes.call("smin.i64", I64, builder.add(first, I64(k)), last) for k in range(width)]
+        coming = _coming_line(lanes, X, block, builder.udiv(first, I64(width)))
+        _dot_tile(lanes, rows, [w.line(u) for u in tile], (start, stop), dots, first, [coming])
+
+
+@vector_code()
+def dot_one_unit(
+    lanes: Lanes,
+    X: Array,
+    block: Value,
+    start: Value,
+    stop: Value,
+    w: Array,
+    unit: Value,
+    dots: Array,
+) -> None:
+    """Estimate `dots[slot, unit]` alone."""
+    _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], (start, stop), dots, unit, [])
+
+
+@vector_code(float)
+def largest_size(lanes: Lanes, array: Array, count: Value) -> Value:
+    """The largest absolute value among an array's first `count` elements, or NaN."""
+    peak = lanes.variable()
+
+    def compare(offset: Value, mask: Value) -> None:
+        peak.set(lanes.larger_size(peak.get(), lanes.abs(lanes.load(array.data, offset, mask))))
+
+    lanes.sweep(I64(0), count, compare)
+    return lanes.reduce(lanes.larger_size, peak.get())
+
+
+@vector_code(float)
+def add_dense(
+    lanes: Lanes, X: Array, row: Value, step: Value, unit: Value, w: Array, lag: Value, sums: Array
+) -> Value:
+    """Add `step * x` to a unit's weights and `lag` times that to its sums. Return its peak."""
+    builder = lanes.builder
+    peak = lanes.variable()
+    is_averaging = builder.fcmp_unordered("!=", lag, lanes.scalar(0))
+
+    def add(column: Value, mask: Value) -> None:
+        change = builder.fmul(lanes.load(X.line(row), column, mask), lanes.repeat(step))
+        new = lanes.add_to(w.line(unit), column, change)
+        peak.set(lanes.larger(peak.get(), lanes.abs(new)))
+        with builder.if_then(is_averaging):
+            lanes.add_to(sums.line(unit), column, builder.fmul(change, lanes.repeat(lag)))
+
+    lanes.sweep(I64(0), X.length, add)
+    return lanes.reduce(lanes.larger, peak.get())
+
+
+@vector_code(float)
+def dot_sparse_units(
+    lanes: Lanes, data: Array, indices: Array, start: Value, stop: Value, w: Array, dots: Array
+) -> Value:
+    """Estimate `dots[0]` from weights stored feature by feature. Return the largest Σ|xw|."""
+    builder = lanes.builder
+    peak = lanes.variable()
+
+    def score(first_unit: Value, mask: Value) -> None:
+        total, size = lanes.variable(), lanes.variable()
+        with lanes.loop(start, stop) as entry:
+            weights = lanes.load(w.line(builder.zext(indices.at(entry), I64)), first_unit, mask)
+            product = builder.fmul(lanes.repeat(data.at(entry)), weights)
+            total.set(builder.fadd(total.get(), product))
+            size.set(builder.fadd(size.get(), lanes.abs(product)))
+        lanes.store(dots.data, first_unit, total.get())
+        peak.set(lanes.larger_size(peak.get(), lanes.abs(size.get())))
+
+    lanes.sweep(I64(0), w.length, score)
+    return lanes.reduce(lanes.larger_size, peak.get())
+
+
+def _scores(
+    lanes: Lanes, dots: Value, scale: Value, bias: Array, skip: Value, unit: Value, mask: Value
+) -> tuple[Value, Value]:
+    """A vector of scores, and the mask of those that count."""
+    builder = lanes.builder
+    offsets = lanes.load(bias.data, unit, mask)
+    scores = lanes.multiply_add(lanes.load(dots, unit), lanes.repeat(scale), offsets)
+    wanted = lanes.lanes_where("!=", builder.sub(skip, unit))
+    return scores, wanted if mask is None else builder.and_(wanted, mask)
+
+
+@vector_code(float)
+def top_score(
+    lanes: Lanes, dots: Array, slot: Value, scale: Value, bias: Array, skip: Value
+) -> Value:
+    """The largest `dots[slot, unit] * scale + bias[unit]` of any unit but `skip`."""
+    top = lanes.variable(lanes.repeat(lanes.scalar(float("-inf"))))
+
+    def compare(unit: Value, mask: Value) -> None:
+        scores, wanted = _scores(lanes, dots.line(slot), scale, bias, skip, unit, mask)
+        top.set(lanes.builder.select(wanted, lanes.larger(scores, top.get()), top.get()))
+
+    lanes.sweep(I64(0), bias.length, compare)
+    return lanes.reduce(lanes.larger, top.get())
+
+
+@vector_code(int)
+def units_reaching(
+    lanes: Lanes,
+    dots: Array,
+    slot: Value,
+    scale: Value,
+    bias: Array,
+    skip: Value,
+    floor: Value,
+    found: Array,
+) -> Value:
+    """List in `found` the units but `skip` whose score isn't below `floor`, and count them."""
+    builder = lanes.builder
+    count = lanes.variable(I64(0))
+
+    def collect(unit: Value, mask: Value) -> None:
+        scores, wanted = _scores(lanes, dots.line(slot), scale, bias, skip, unit, mask)
+        reaching = builder.and_(wanted, builder.fcmp_unordered(">=", scores, lanes.repeat(floor)))
+        bits = lanes.variable(builder.zext(builder.bitcast(reaching, ir.IntType(lanes.count)), I64))
+        # Writing one unit even when there is none spares a branch that can't be predicted.
+        again, done = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(again)
+        builder.position_at_end(again)
+        lane = builder.cttz(bits.get(), ir.IntType(1)(0))
+        builder.store(builder.add(unit, lane), builder.gep(found.data, [count.get()]))
+        is_found = builder.icmp_signed("!=", bits.get(), I64(0))
+        count.set(builder.add(count.get(), builder.zext(is_found, I64)))
+        bits.set(builder.and_(bits.get(), builder.sub(bits.get(), I64(1))))
+        builder.cbranch(builder.icmp_signed("!=", bits.get(), I64(0)), again, done)
+        builder.position_at_end(done)
+
+    lanes.sweep(I64(0), bias.length, collect)
+    return count.get()

@@ -1,0 +1,181 @@
+"""A perceptron in training: the passes that change its state, and the model they leave."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.compiled import learning, update_rules
+from rosenblatt.compiled.averaging import LAST_UPDATE, publish
+from rosenblatt.engine.matrices import FLOATS, Matrix
+from rosenblatt.engine.packing import (
+    SLICE_WORK,
+    explain_overflow,
+    fitted_to,
+    overflow_error,
+    pack,
+    row_cost,
+    without_repeats,
+)
+from rosenblatt.engine.predictors import NO_SCORES, LinearPredictor
+from rosenblatt.engine.threads import one_behind, share_out
+from rosenblatt.engine.training_state import TrainingState
+from rosenblatt.errors import InputError
+
+NO_WEIGHTS = {dtype: np.empty(0, dtype) for dtype in FLOATS}
+_SLICE_ROWS = 1 << 17
+_LAGGING_ROWS = 1 << 14
+
+
+class LinearLearner(TrainingState):
+    listener: Callable[[np.ndarray], None] | None = None
+    """Is shown every update as training goes, in arrays that are then reused."""
+
+    @property
+    def target_kind(self) -> Any:
+        if self.layer:
+            return update_rules.Layer
+        if self.units == 1:
+            return update_rules.Binary
+        return update_rules.Joint if self.rule.multiclass == "joint" else update_rules.OneVsRest
+
+    @property
+    def updates_a_row(self) -> int:
+        """The most units that one row can move."""
+        return 2 if self.target_kind is update_rules.Joint else self.units
+
+    def accept(self, rows: Matrix) -> Matrix:
+        """Match the state to the rows' layout, and whichever is float32 to the other."""
+        if rows.shape[1] != self.n_features:
+            raise InputError(f"X has {rows.shape[1]} features, but {self.n_features} are expected.")
+        dtype = np.promote_types(rows.dtype, self.dtype)
+        self.prepare(dtype, feature_major=type(rows) is not np.ndarray and self.units > 1)
+        self.scratch = fitted_to(self.scratch, rows)
+        return without_repeats(rows if rows.dtype == dtype else rows.astype(dtype))
+
+    def learn(
+        self,
+        rows: Matrix,
+        targets: np.ndarray,
+        row_weights: np.ndarray | None = None,
+        order: np.ndarray | None = None,
+        seed: int | None = None,
+    ) -> int:
+        """Make one pass over the rows, or those in `order`, and return the number of updates."""
+        order = np.arange(rows.shape[0]) if order is None else order
+        return Passes(self, self.accept(rows), targets, row_weights, order, seed).run(1)[0]
+
+    def row_cost(self, rows: Matrix) -> int:
+        """Roughly the multiplications that learning from one row takes."""
+        cost = row_cost(rows, self.units)
+        return cost if self.l1_paid is None else 8 * cost + int(self.decay_cost)
+
+    @property
+    def decay_cost(self) -> float:
+        """One row's share of the visits to every weight that an L2 penalty makes now and then."""
+        return self.state.w.size * (1 - self.rule.decay)
+
+    def quiet_units(self, since_row: int) -> np.ndarray:
+        """Which units haven't been updated since `rows_seen` was `since_row`."""
+        return self.state.ledger[LAST_UPDATE] <= since_row
+
+    def averaged_units(self) -> np.ndarray:
+        if not self.state.dials["rows_averaged"][0]:
+            return np.zeros(self.units, bool)
+        return ~self.separated if self.rule.average == "auto" else np.ones(self.units, bool)
+
+    def predictor(self, last: bool = False) -> LinearPredictor:
+        """The model that the rule asks for, or else the `last` weights. It shares no memory."""
+        shape = (self.units, self.n_features)
+        coef = np.empty(shape, self.dtype, order="F" if self.is_feature_major else "C")
+        intercept = np.empty(self.units, self.dtype)
+        averaged = np.zeros(self.units, bool) if last else self.averaged_units()
+        finite: list[bool] = []
+
+        def publish_columns(start: int, stop: int) -> None:
+            finite.append(publish(self.state, averaged, coef, intercept, start, stop))
+
+        share_out(publish_columns, self.n_features, coef.size >> 20, self.threads)
+        if not all(finite):
+            raise overflow_error("the weights grew", self.dtype)
+        return LinearPredictor(coef, intercept, self.layer)
+
+
+class Passes:
+    """Rows that a learner has accepted, with their targets, to pass over any number of times."""
+
+    def __init__(
+        self,
+        learner: LinearLearner,
+        rows: Matrix,
+        targets: np.ndarray,
+        row_weights: np.ndarray | None,
+        order: np.ndarray,
+        seed: int | None,
+    ) -> None:
+        self._learner, self._rows, self._order = learner, rows, order
+        weights = NO_WEIGHTS[learner.dtype]
+        if row_weights is not None:
+            with np.errstate(over="ignore"):  # Training reports that.
+                weights = np.require(row_weights, learner.dtype, ["C", "A", "W"])
+        self._data = pack(rows), self._pack_targets(targets), weights, order
+        self._seed = learning.IN_ORDER if seed is None else seed
+
+        # A large sparse model's sums are better updated apart, from a log of the updates.
+        self._sums_lag = (
+            type(rows) is not np.ndarray
+            and learner.state.w.nbytes > 1 << 20
+            and len(order) > _LAGGING_ROWS // 2
+            and bool(learner.rule.average)
+            and learner.l1_paid is None
+        )
+        most_rows = _LAGGING_ROWS if self._sums_lag else _SLICE_ROWS
+        if seed is None and type(rows) is not np.ndarray:  # The longest rows may come together.
+            longest = len(learner.scratch.positions)
+            most_rows = min(most_rows, SLICE_WORK // max(1, learner.units * longest))
+        self._step = max(1, min(most_rows, SLICE_WORK // learner.row_cost(rows)))
+        self._log = None
+        if self._sums_lag or learner.listener:
+            self._log = np.empty(self._step * learner.updates_a_row, learning.UPDATE)
+
+    def _pack_targets(self, targets: np.ndarray) -> update_rules.Targets:
+        learner, count = self._learner, self._rows.shape[0]
+        labels = np.require(targets, bool if learner.layer else np.int32, ["C", "A"])
+        if labels.shape != ((count, learner.units) if learner.layer else (count,)):
+            raise InputError(f"Targets of shape {labels.shape} don't fit {count} rows of X.")
+        if count and not learner.layer and labels.view(np.uint32).max() >= learner.n_classes:
+            raise InputError(f"Class numbers must be from 0 to {learner.n_classes - 1}.")
+        return learner.target_kind(labels)
+
+    def run(self, epochs: int, on_progress: Callable[[float], None] | None = None) -> list[int]:
+        """Make between one pass and `epochs`, and list the updates made in each."""
+        learner, count = self._learner, len(self._order)
+        learner.separated = np.zeros(learner.units, bool)
+        state = learner.state
+        if self._sums_lag:
+            state = state._replace(sums=NO_SCORES[learner.dtype])
+        arrays = state, learner.l1_paid, learner.scratch
+        updates = np.zeros(max(1, min(epochs, self._step // max(1, count))), np.int64)
+        totals, done = updates.copy(), 1
+        with one_behind(learner.threads if self._sums_lag else 1) as hand_over:
+            for start in range(0, count, self._step):
+                stop = min(start + self._step, count)
+                done = learning.learn(
+                    *self._data, start, stop, self._seed, *arrays, updates, self._log
+                )
+                if done < 0:
+                    explain_overflow(self._rows, -1 - done)
+                totals += updates
+                if self._log is not None:
+                    self._pass_on(self._log[: updates[:done].sum()], hand_over)
+                if on_progress:
+                    on_progress(stop / count)
+        return totals[:done].tolist()
+
+    def _pass_on(self, log: np.ndarray, hand_over: Callable[..., None]) -> None:
+        state = self._learner.state
+        if self._learner.listener:
+            self._learner.listener(log)
+        if self._sums_lag:
+            first_time = state.dials["rows_seen"][0] - state.dials["scale_sum"][0]
+            hand_over(learning.catch_up_sums, self._data[0], log.copy(), first_time, state.sums)

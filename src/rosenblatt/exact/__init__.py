@@ -1,0 +1,1 @@
+"""Numbers as they were typed, which tracing and proving share."""

@@ -1,0 +1,152 @@
+"""Deciding what each column holds, from the first rows of the training data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.files.dates import (
+    are_words,
+    could_be_dates,
+    parse_days,
+    settle_order,
+    without_markers,
+)
+from rosenblatt.files.features.rows import Entries
+
+Role = Literal["number", "date", "category", "text", "identifier"]
+
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|no\.?|nr\.?|#|row[\W_]?(id|n[a-z]*)?"
+    r"|unnamed: 0|编号|序号)$)|[a-z]I[dD]$"
+)
+_SERIAL_NAME = re.compile(r"(?i)[\W_](number|no\.?|code|key)$")
+_CODE_NAME = re.compile(
+    r"(?i:(^|[\W_])(zip|plz|postal|(zip|post|postal|pin)?code)$|^(邮编|邮政编码)$)|[a-z](Code|Zip)$"
+)
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_DENSEST_WIDTH = 4096
+_PHRASE = 1.6  # The mean number of words from which cells may be text.
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    # Numbers are kept as (x - origin) / unit, so that float32 holds timestamps and tiny values.
+    origin: float = 0.0
+    unit: float = 1.0
+    day_first: bool | None = None  # None until a date has shown the order.
+
+
+def table_columns(
+    sample: pl.DataFrame, forced: Mapping[str, Role], day_first: bool | None
+) -> list[Column]:
+    """Give each column of `sample` a role. Those named in `forced` have theirs already."""
+    roles = {
+        values.name: forced.get(values.name) or guess_role(values, is_first=position == 0)
+        for position, values in enumerate(sample)
+    }
+    if set(roles.values()) == {"identifier"}:  # With nothing else to go on, they are the features.
+        roles = {name: "number" if sample[name].dtype.is_numeric() else "text" for name in roles}
+    used = [name for name, role in roles.items() if role != "identifier"]
+    if len(used) == 1 and roles[used[0]] == "category" and used[0] not in forced:
+        # As a lone category, a new phrase would leave the model nothing to go on.
+        cells = sample[used[0]].drop_nulls().cast(pl.String).unique(maintain_order=True)
+        if len(cells) and _mean_words(cells.head(500)) >= _PHRASE:
+            roles[used[0]] = "text"
+    return [_describe(values, roles[values.name], day_first) for values in sample]
+
+
+def libsvm_columns(sample: Entries) -> list[Column]:
+    """A LIBSVM file that is mostly non-zeros is a table, and is standardised like one."""
+    if not len(sample.ids):
+        return []
+    first, last = int(sample.ids.min()), int(sample.ids.max())
+    width, rows = last - first + 1, len(sample.indptr) - 1
+    if width > _DENSEST_WIDTH or len(sample.ids) < rows * width / 2:
+        return []
+    peaks = np.zeros(last + 1, np.float32)
+    np.maximum.at(peaks, sample.ids, np.abs(sample.values))
+    return [Column(str(i), "number", unit=float(peaks[i]) or 1.0) for i in range(first, last + 1)]
+
+
+def guess_role(values: pl.Series, *, is_first: bool) -> Role:
+    present = values.drop_nulls()
+    if values.dtype.is_numeric():
+        return _role_of_numbers(present, is_first=is_first)
+    if present.is_empty():
+        return "category"
+    if _are_dates(present):
+        return "date"
+    distinct = present.unique(maintain_order=True)
+    share = len(distinct) / len(present)
+    if share >= 0.9 and ID_NAME.search(values.name):
+        return "identifier"
+    words = _mean_words(distinct.head(500))
+    is_varied = share > 0.5 or len(distinct) > (100 if words >= 3 else 1000)
+    if words >= 5 or (words >= _PHRASE and is_varied):
+        return "text"
+    return "identifier" if share >= 0.95 and len(present) >= 10 else "category"
+
+
+def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
+    numbers = values.to_numpy()
+    if len(numbers) < 2 or numbers[0] % 1 or (numbers != np.rint(numbers)).any():
+        return "number"
+    rows, distinct = len(numbers), values.n_unique()
+    if ID_NAME.search(values.name):
+        if distinct >= 0.9 * rows:
+            return "identifier"
+        return "category" if values.name.lower().endswith("id") else "number"
+    if distinct >= 0.9 * rows and rows >= 20 and _SERIAL_NAME.search(values.name):
+        return "identifier"
+    if _CODE_NAME.search(values.name):  # Neighbouring postcodes needn't be alike.
+        return "category"
+    if distinct < rows:
+        return "number"
+    span = float(numbers.max()) - float(numbers.min()) + 1
+    counts_rows = span == rows and rows >= (20 if is_first else 100)
+    counts_with_gaps = is_first and rows >= 50 and span <= 10 * rows and values.is_sorted()
+    return "identifier" if counts_rows or counts_with_gaps else "number"
+
+
+def _mean_words(texts: pl.Series) -> float:
+    """Two characters of an unspaced script count as a word, and so do a URL's parts."""
+    spaced = texts.str.count_matches(r"\S+").to_numpy()
+    unspaced = texts.str.count_matches(UNSPACED).to_numpy() / 2
+    parts = texts.str.count_matches(r"\b\p{L}{3,}\b").to_numpy()
+    return float(np.maximum.reduce([spaced, unspaced, parts * (parts > 3)]).mean())
+
+
+def _are_dates(values: pl.Series) -> bool:
+    """A few words, such as "never", may stand among them, however often."""
+    words = are_words(values)
+    dates = values.filter(~words)
+    if not could_be_dates(dates) or values.filter(words).n_unique() > max(dates.n_unique() - 1, 1):
+        return False
+    return min(_unread(dates, True), _unread(dates, False)) <= 0.05
+
+
+def _unread(values: pl.Series, day_first: bool) -> float:
+    """The share of the values that aren't dates in this order."""
+    present = without_markers(values).drop_nulls()
+    return parse_days(present, day_first).null_count() / max(1, len(present))
+
+
+def _describe(values: pl.Series, role: Role, day_first: bool | None) -> Column:
+    if role not in ("number", "date"):
+        return Column(values.name, role)
+    if role == "date":
+        day_first = settle_order(values) if day_first is None else day_first
+        values = parse_days(values, bool(day_first))
+    low, high = values.min(), values.max()
+    if not isinstance(low, float) or not isinstance(high, float):
+        low = high = 0.0
+    unit = max(high / 2 - low / 2 or abs(low) or 1.0, 1e-300)
+    return Column(
+        values.name, role, low / 2 + high / 2, unit, day_first if role == "date" else None
+    )
