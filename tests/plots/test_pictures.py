@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import rosenblatt
 from rosenblatt import InputError, trace
-from rosenblatt.plots import plot_boundary, plot_loss, plot_mistakes, save_plot
+from rosenblatt.plots import plot_boundary, plot_loss, plot_mistakes, plot_verdict, save_plot
 from rosenblatt.plots.geometry import main_direction
 from rosenblatt.plots.style import COLOURS, NEGATIVE, new_figure
 
@@ -178,3 +180,14 @@ def test_the_other_estimators(ax, kind):
     assert shown == [COLOURS[code].lower() for code in model.predict(points)]
     (curve,) = plot_mistakes(model, ax=new_figure().add_subplot()).lines
     assert list(curve.get_ydata()) == list(model.mistakes_)
+
+
+def test_control_characters_in_names_leave_an_svg_valid(tmp_path):
+    names, labels = ["a\x01", "b\x1b[31m"], ["y\x02", "y\x02", "_n\ufffe"]
+    figure = new_figure()
+    plot_boundary(trace(X, labels), ax=figure.add_subplot(121), feature_names=names)
+    frame = pd.DataFrame(X, columns=names)
+    plot_verdict(rosenblatt.separability(frame, labels), frame, labels, ax=figure.add_subplot(122))
+    figure.savefig(path := tmp_path / "names.svg")
+    ElementTree.parse(path)
+    assert path.read_text("utf-8").count(r"b\x1b[31m") == 2

@@ -50,7 +50,7 @@ def check(
     from rosenblatt.cli.check_questions import Checked
     from rosenblatt.cli.check_report import theory_lines, verdict_lines
     from rosenblatt.cli.whole_file import read_whole_file
-    from rosenblatt.textbook.formats import printable
+    from rosenblatt.phrases import printable
 
     def show(lines: list[str], stream: Any = sys.stdout) -> None:
         if stream is not sys.stdout or not as_json:

@@ -11,13 +11,13 @@ from scipy import sparse
 
 from rosenblatt.files.labelled import LabelledData
 from rosenblatt.labels.signs import classes_of, find_label
+from rosenblatt.phrases import count
 from rosenblatt.proofs import Verdict
 from rosenblatt.proofs.clock import Clock
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
 from rosenblatt.proofs.table import Table
 from rosenblatt.proofs.theory import Theory, work_out_theory
-from rosenblatt.textbook.notation import count
 
 _LISTED_COLUMNS = 100_000
 _READ_CELLS = 1_000_000

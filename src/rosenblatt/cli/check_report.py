@@ -10,7 +10,8 @@ import numpy as np
 
 from rosenblatt.cli.check_questions import Checked, Question
 from rosenblatt.exact.decimals import format_short
-from rosenblatt.textbook.notation import count, formula
+from rosenblatt.phrases import count
+from rosenblatt.textbook.notation import formula
 
 _SHOWN_TERMS = 8
 _SHOWN_ROWS = 12

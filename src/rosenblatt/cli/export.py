@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from rosenblatt.cli.arguments import ModelFile
-from rosenblatt.cli.printing import print_table
 from rosenblatt.safe_output import check_output, replacing
+from rosenblatt.text_table import print_table
 
 
 def export(

@@ -3,10 +3,12 @@
 import json
 import shutil
 import textwrap
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
+
+from rosenblatt.phrases import printable
+from rosenblatt.text_table import print_table
 
 _MOST_LISTED = 40
 _MOST_CONFUSED = 20
@@ -32,18 +34,6 @@ _ROLES = {
 
 def print_json(report: dict[str, Any]) -> None:
     print(json.dumps(report, default=str))
-
-
-def print_table(rows: Sequence[Sequence[Any]], alignments: str) -> None:
-    """`alignments` has a < or > for each column; the last one repeats."""
-    cells = [[_harmless(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = []
-        for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
-            gap = " " * (width - _width(cell))
-            padded.append(cell + gap if alignments[at:][:1] == "<" else gap + cell)
-        print("  ".join(padded).rstrip())
 
 
 def print_training(report: dict[str, Any]) -> None:
@@ -112,7 +102,7 @@ def print_inspection(summary: dict[str, Any]) -> None:
         print("\nThis model isn't linear, so its features have no weights.")
     for unit in units:
         against = f", and negative ones for {classes[0]}" if len(units) < len(classes) else ""
-        print("\n" + _harmless(f"Positive weights speak for {unit['class']}{against}"))
+        print("\n" + printable(f"Positive weights speak for {unit['class']}{against}"))
         rows = [(f"{item['weight']:+.4g}", item["feature"]) for item in unit["strongest"]]
         print_table([*rows, (f"{unit['bias']:+.4g}", "(bias)")], "><")
 
@@ -150,7 +140,7 @@ def _answers(multilabel: bool) -> str:
 def _fact(title: str, text: str) -> None:
     width = max(40, shutil.get_terminal_size((10_000, 0)).columns - 1)
     indents: dict[str, Any] = {"initial_indent": f"{title:<13}", "subsequent_indent": " " * 13}
-    print("\n".join(textwrap.wrap(_harmless(text), width, break_on_hyphens=False, **indents)))
+    print("\n".join(textwrap.wrap(printable(text), width, break_on_hyphens=False, **indents)))
 
 
 def _listed(items: Sequence[Any], most: int = _MOST_LISTED) -> str:
@@ -162,11 +152,3 @@ def _percent(share: float | None) -> str:
     if share is None:
         return "-"
     return f"{min(share, 0.9999) if share < 1 else share:.2%}"
-
-
-def _harmless(value: Any) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)

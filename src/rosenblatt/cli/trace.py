@@ -73,7 +73,7 @@ def trace(
     from rosenblatt import plots, textbook
     from rosenblatt.cli.trace_ending import compare_with_theory
     from rosenblatt.cli.whole_file import read_whole_file
-    from rosenblatt.textbook.formats import printable
+    from rosenblatt.phrases import printable
     from rosenblatt.textbook.inputs import check_size
     from rosenblatt.textbook.orders import NoMistakeError
 
@@ -135,7 +135,7 @@ def _check_outputs(file: str, output: Path | None, plot: Path | None, html: Path
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--output, --plot and --html each need a file of their own.")
     if output:
-        from rosenblatt.textbook.report import format_of
+        from rosenblatt.textbook.step_table import format_of
 
         format_of(output)
     if plot:

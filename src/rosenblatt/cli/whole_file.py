@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.files.labelled import LabelledData, read_labelled
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
-from rosenblatt.textbook.formats import printable
+from rosenblatt.phrases import printable
 
 MAX_CLASSES = 1000
 _ADVICE = "If the labels are in another column, name it with --label."

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_short
+from rosenblatt.phrases import count, printable
 from rosenblatt.plots import drawing, geometry
 from rosenblatt.plots.regions import draw_estimator
 from rosenblatt.plots.scene import Plane, Scene, draw_scene, look_along
 from rosenblatt.plots.style import INK, add_legend, axes_or_new, set_text
 from rosenblatt.textbook import Layer, Run, Step
-from rosenblatt.textbook.formats import printable
-from rosenblatt.textbook.notation import count, with_minus
+from rosenblatt.textbook.notation import with_minus
 
 _DASHES = ("-", "--", "-.", ":")
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import nearest_float
+from rosenblatt.phrases import printable
 from rosenblatt.plots.geometry import LARGEST
 from rosenblatt.plots.style import (
     POSITIVE,
@@ -19,7 +20,6 @@ from rosenblatt.plots.style import (
     set_text,
 )
 from rosenblatt.textbook import Layer, Run, Step
-from rosenblatt.textbook.formats import printable
 
 
 def plot_loss(run: Run | Layer, ax: Axes | None = None) -> Axes:

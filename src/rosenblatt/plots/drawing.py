@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
 from rosenblatt.plots.geometry import limits
-from rosenblatt.plots.style import INK, MISTAKE, NEGATIVE, POSITIVE, class_style
+from rosenblatt.plots.style import INK, KEEP_LABEL, MISTAKE, NEGATIVE, POSITIVE, class_style
 
 MAX_POINTS = 20_000  # A class is thinned to this many marks; more would only hide each other.
 
@@ -33,7 +33,7 @@ def draw_points(ax: Axes, points: np.ndarray, codes: np.ndarray, names: Sequence
             marks["depthshade"] = False
         ax.scatter(
             *members.T,
-            label=f"\u200b{name}" if name.startswith("_") else name,  # `_` would hide the label.
+            label=KEEP_LABEL + name if name.startswith("_") else name,
             edgecolors="white",
             zorder=3,
             rasterized=len(members) > 2000,

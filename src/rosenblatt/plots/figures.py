@@ -9,13 +9,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from rosenblatt.errors import InputError
+from rosenblatt.phrases import printable
 from rosenblatt.plots.boundary import draw_step, plot_boundary, scene_of
 from rosenblatt.plots.curves import plot_loss, plot_mistakes
 from rosenblatt.plots.style import STILL_FORMATS, check_format, new_figure, plain, save_figure
 from rosenblatt.progress import progress_bar
 from rosenblatt.safe_output import replacing
 from rosenblatt.textbook import Layer, Run
-from rosenblatt.textbook.formats import printable
 from rosenblatt.textbook.notation import check_notation
 
 FORMATS = (*STILL_FORMATS, ".gif")

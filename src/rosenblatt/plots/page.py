@@ -14,10 +14,10 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_brief
 from rosenblatt.plots import geometry
 from rosenblatt.textbook import Layer, Run
-from rosenblatt.textbook.formats import cell_text
+from rosenblatt.textbook.account import outcome, preamble, step_grid
 from rosenblatt.textbook.notation import check_notation
-from rosenblatt.textbook.report import write_text
-from rosenblatt.textbook.tables import outcome, preamble, step_grid
+from rosenblatt.textbook.step_table import write_text
+from rosenblatt.textbook.typesetting import cell_text
 from rosenblatt.textbook.working import working
 
 MAX_STEPS, MAX_ROWS, MAX_CELLS = 100_000, 20_000, 3_000_000

@@ -13,10 +13,10 @@ from scipy.spatial import ConvexHull, QhullError
 from rosenblatt.engine.matrices import column_names
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
+from rosenblatt.phrases import count
 from rosenblatt.plots import drawing, geometry, style
 from rosenblatt.proofs import MaxMargin, Verdict, max_margin, separability
 from rosenblatt.proofs.table import read_labelled_table
-from rosenblatt.textbook.notation import count
 
 MAX_PANELS = 12
 _TRAINING_CELLS = 4e9

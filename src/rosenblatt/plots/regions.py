@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from rosenblatt.errors import InputError
+from rosenblatt.phrases import printable
 from rosenblatt.plots import geometry
 from rosenblatt.plots.scene import COMPONENTS, Scene, draw_scene, look_along
 from rosenblatt.plots.style import INK, add_legend, axes_or_new, class_style, set_text
-from rosenblatt.textbook.formats import printable
 from rosenblatt.textbook.inputs import column_names
 
 _GRID_SIDE = 300

@@ -11,7 +11,7 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from rosenblatt.errors import InputError
 from rosenblatt.plots import drawing, geometry
-from rosenblatt.plots.style import FAINT, INK, add_legend, plain, set_text
+from rosenblatt.plots.style import FAINT, INK, add_legend, drawable, plain, set_text
 
 Plane = tuple[np.ndarray, float]
 COMPONENTS = ["first principal component", "second principal component"]
@@ -116,7 +116,7 @@ def _draw_space(ax: Any, scene: Scene, plane: Plane, earlier: Sequence[Plane]) -
     low, high, alike = geometry.limits(scene.X, pad=0.15)
     for axis, name, *ends in zip("xyz", scene.feature_names, low, high, strict=True):
         ax.set(**{f"{axis}lim": ends})
-        getattr(ax, f"set_{axis}label")(name, **plain(name))
+        getattr(ax, f"set_{axis}label")(drawable(name), **plain(name))
     ax.set_box_aspect((high - low) / (high - low).max() if alike else (1, 1, 1), zoom=0.88)
     ax.locator_params(nbins=5)
     drawing.draw_points(ax, scene.X, scene.codes, scene.class_names)

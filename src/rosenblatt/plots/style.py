@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rosenblatt.errors import InputError
+from rosenblatt.phrases import printable
 from rosenblatt.safe_output import replacing
 
 # Okabe and Ito's palette. Classes differ in shape too, so colour never carries meaning alone.
@@ -20,6 +21,7 @@ MARKERS = ("s", "o", "^", "D", "v", "P", "X", "*", "<")
 NEGATIVE, POSITIVE = COLOURS[:2]
 INK, FAINT, MISTAKE, SECOND = "#1A1A1A", "#8A8A8A", "#D55E00", "#009E73"
 
+KEEP_LABEL = "\u200b"  # Goes before a name, since Matplotlib hides labels that begin with `_`.
 STILL_FORMATS = (".png", ".svg", ".pdf")
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC"),
@@ -31,6 +33,11 @@ _CJK_FONTS = (
 def class_style(index: int) -> dict[str, Any]:
     """The colour and marker of a class. Of two classes, 0 is negative and 1 is positive."""
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def drawable(text: str) -> str:
+    """Lines of text with their control characters spelt out, since SVG can't hold them."""
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def plain(*texts: str) -> dict[str, Any]:
@@ -73,11 +80,11 @@ def axes_or_new(ax: Axes | None, *, three_d: bool = False) -> Axes:
 def set_text(ax: Axes, *, title: str = "", x: str = "", y: str = "") -> None:
     """Write whichever of the title and the axis names are given."""
     if title:
-        ax.set_title(title, fontsize="medium", **plain(title))
+        ax.set_title(drawable(title), fontsize="medium", **plain(title))
     if x:
-        ax.set_xlabel(x, **plain(x))
+        ax.set_xlabel(drawable(x), **plain(x))
     if y:
-        ax.set_ylabel(y, **plain(y))
+        ax.set_ylabel(drawable(y), **plain(y))
 
 
 def add_legend(ax: Axes, **options: Any) -> None:
@@ -89,7 +96,7 @@ def add_legend(ax: Axes, **options: Any) -> None:
     settings: dict[str, Any] = defaults | ({} if "loc" in options else place) | options
     legend = ax.legend(handles, [""] * len(labels), **settings)
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, **plain(label))
+        text.set(text=printable(label.removeprefix(KEEP_LABEL)), **plain(label))
 
 
 def check_format(path: str | os.PathLike[str], formats: Collection[str] = STILL_FORMATS) -> str:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.textbook.dataset import Dataset
 from rosenblatt.textbook.exact_array import ExactArray
+from rosenblatt.textbook.point_set import LabelledPoints
 
 Choose = Callable[[np.ndarray], int]
 
 
-class State(NamedTuple):
+class Snapshot(NamedTuple):
     w: ExactArray
     b: Fraction
     row: int | None = None  # The mistake that led here.
@@ -26,31 +26,31 @@ class State(NamedTuple):
 
 
 def primal(
-    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
-) -> Iterator[State]:
+    data: LabelledPoints, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[Snapshot]:
     """Take one mistake, and move the hyperplane towards it."""
     x, y = data.x, data.y
     while len(mistakes := data.mistakes(w, b)):
         i = choose(mistakes)
         w = w + eta * y[i] * x[i]
         b = b + eta * y[i]
-        yield State(w, b, i)
+        yield Snapshot(w, b, i)
 
 
 def batch(
-    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
-) -> Iterator[State]:
+    data: LabelledPoints, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[Snapshot]:
     """Take all the mistakes at once. This is gradient descent on the loss."""
     while len(mistakes := data.mistakes(w, b)):
         sum_of_yx, sum_of_y = data.sums(mistakes)
         w = w + eta * sum_of_yx
         b = b + eta * sum_of_y
-        yield State(w, b)
+        yield Snapshot(w, b)
 
 
 def dual(
-    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
-) -> Iterator[State]:
+    data: LabelledPoints, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[Snapshot]:
     """Keep a weight α for each row, and see the data only through G[j][i] = x[j]·x[i]."""
     x, y, gram = data.x, data.y, data.gram_row
     alpha = [Fraction(0)] * len(y)
@@ -61,12 +61,12 @@ def dual(
         b = b + eta * y[i]
         sums = sums + eta * y[i] * gram(i)  # Only the term with α[i] has changed.
         w = w + eta * y[i] * x[i]  # Σ α[j] y[j] x[j], for the record: no decision reads it.
-        yield State(w, b, i, alpha[i])
+        yield Snapshot(w, b, i, alpha[i])
 
 
 def dual_without_gram(
-    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
-) -> Iterator[State]:
+    data: LabelledPoints, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[Snapshot]:
     """The same run for large data: Σ α[j] y[j] G[j][i] is w·x[i], which is far less work."""
     alpha = [Fraction(0)] * len(data.y)
     for state in primal(data, w, b, eta, choose):
@@ -76,15 +76,15 @@ def dual_without_gram(
 
 
 def pocket(
-    data: Dataset, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
-) -> Iterator[State]:
+    data: LabelledPoints, w: ExactArray, b: Fraction, eta: Fraction, choose: Choose
+) -> Iterator[Snapshot]:
     """Run the primal form, and keep the weights with the fewest mistakes so far."""
     best, fewest = 0, len(data.mistakes(w, b))
     for update, state in enumerate(primal(data, w, b, eta, choose), start=1):
         count = len(data.mistakes(state.w, state.b))
         if count < fewest:
             best, fewest = update, count
-        yield State(state.w, state.b, state.row, pocket=best)
+        yield Snapshot(state.w, state.b, state.row, pocket=best)
 
 
 FORMS = {"primal": primal, "batch": batch, "dual": dual, "pocket": pocket}

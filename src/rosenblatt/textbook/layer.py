@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.textbook.notation import count
-from rosenblatt.textbook.report import Reportable
+from rosenblatt.phrases import count
 from rosenblatt.textbook.run import Run
+from rosenblatt.textbook.step_table import Reportable
 
 
 @dataclass(frozen=True, repr=False, eq=False)

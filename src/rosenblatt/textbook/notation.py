@@ -48,7 +48,3 @@ def _sum(terms: Iterable[tuple[Fraction, str]]) -> str:
         sign = "−" if value < 0 else "+"
         text += f" {sign} {size}" if text else sign.strip("+") + size
     return text or "0"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,9 +6,9 @@ from typing import Any
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
 from rosenblatt.labels.signs import signs_of
-from rosenblatt.textbook.dataset import Dataset, Features
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.inputs import exact_matrix, exact_vector, target_columns
+from rosenblatt.textbook.point_set import LabelledPoints, PointSet
 
 
 def loss(X: Any, y: Any, w: Any, b: Any = 0, *, positive: Any = None) -> Fraction:
@@ -30,10 +30,10 @@ def loss_gradient(
     return (-1 * sum_of_yx).fractions(), Fraction(-sum_of_y)
 
 
-def _prepare(X: Any, y: Any, w: Any, positive: Any) -> tuple[Dataset, ExactArray]:
+def _prepare(X: Any, y: Any, w: Any, positive: Any) -> tuple[LabelledPoints, ExactArray]:
     x = exact_matrix(X)
     target, *more = target_columns(y, x.shape[0])
     if more:
         raise InputError("The loss belongs to one unit, so y should have one column.")
     signs, _ = signs_of(target, positive, others=[(-1, 1), (0, 1)])  # One row has a loss too.
-    return Dataset(Features(x), signs), ExactArray.of(exact_vector(w, x.shape[1], "w"))
+    return LabelledPoints(PointSet(x), signs), ExactArray.of(exact_vector(w, x.shape[1], "w"))

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, overload
 
 from rosenblatt.exact.decimals import format_short
-from rosenblatt.textbook.algorithms import State
-from rosenblatt.textbook.dataset import Dataset
+from rosenblatt.textbook.algorithms import Snapshot
 from rosenblatt.textbook.notation import format_vector
+from rosenblatt.textbook.point_set import LabelledPoints
 
 
 class Step:
@@ -90,7 +90,7 @@ class Step:
 class Steps(Sequence[Step]):
     """One `Step` for each update, so `steps[0]` is update number 1."""
 
-    def __init__(self, data: Dataset, states: list[State], form: str) -> None:
+    def __init__(self, data: LabelledPoints, states: list[Snapshot], form: str) -> None:
         self.data, self.states, self.form = data, states, form
         self.mistake_counts: dict[int, int] = {}
         self._latest_alpha: tuple[int, tuple[Fraction, ...]] = 0, ()

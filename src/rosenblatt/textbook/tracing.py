@@ -12,8 +12,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact, format_short
 from rosenblatt.labels.signs import classes_of, signs_of
 from rosenblatt.progress import progress_bar
-from rosenblatt.textbook.algorithms import FORMS, State, dual_without_gram
-from rosenblatt.textbook.dataset import Dataset, Features
+from rosenblatt.textbook.algorithms import FORMS, Snapshot, dual_without_gram
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.inputs import (
     column_names,
@@ -24,6 +23,7 @@ from rosenblatt.textbook.inputs import (
 )
 from rosenblatt.textbook.layer import Layer
 from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
+from rosenblatt.textbook.point_set import LabelledPoints, PointSet
 from rosenblatt.textbook.run import Run
 from rosenblatt.textbook.steps import Steps
 
@@ -79,8 +79,8 @@ def trace(
     seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed")
     random = Random(seed)
 
-    features = Features(exact_matrix(X))
-    rows, width = features.x.shape
+    points = PointSet(exact_matrix(X))
+    rows, width = points.x.shape
     names = tuple(column_names(X, feature_names, width, "x"))
     targets = target_columns(y, rows)
     units = len(targets)
@@ -100,13 +100,13 @@ def trace(
     starts = _starts(w0, b0, units, width, random)
     for target, name, (w, b) in zip(targets, unit_names, starts, strict=True):
         signs, labels = signs_of(target, positive, others=label_sets)
-        data, choose = Dataset(features, signs), make_order(order, rows, random)
+        data, choose = LabelledPoints(points, signs), make_order(order, rows, random)
         if isinstance(choose, Listed) and (form == "batch" or units > 1):
             raise InputError("A list of rows suits one unit in the primal, dual or pocket form.")
         if form == "batch":
             choose = First()  # It chooses nothing, so the weights are its whole state.
         # All states share this denominator, so that equal weights have equal numerators.
-        start = State(ExactArray.of(w, eta.denominator * data.x.denominator), b)
+        start = Snapshot(ExactArray.of(w, eta.denominator * data.x.denominator), b)
         updates = algorithm(data, start.w, b, eta, choose)
         states, reason, repeats = _follow(updates, start, data, choose, limit)
         used = tuple(choose.rows) if isinstance(choose, Listed) else str(order)
@@ -116,11 +116,11 @@ def trace(
 
 
 def _follow(
-    updates: Iterator[State], start: State, data: Dataset, order: Order, limit: int
-) -> tuple[list[State], str, int | None]:
+    updates: Iterator[Snapshot], start: Snapshot, data: LabelledPoints, order: Order, limit: int
+) -> tuple[list[Snapshot], str, int | None]:
     """Collect states until the run ends. Also return why, and which state repeated if one did."""
     states, seen = [start], dict[tuple[int, ...], int]()
-    slow = limit * (data.features.whole.size + 20_000) > 2e9
+    slow = limit * (data.points.whole.size + 20_000) > 2e9
     with progress_bar("Tracing", limit, show=None if slow else False) as report:
         for done in range(limit + 1):
             w, b = states[-1][:2]
@@ -144,7 +144,7 @@ def _follow(
     return states, "limit" if done == limit else "list", None
 
 
-def _check_mistake(data: Dataset, state: State, row: int, update: int) -> None:
+def _check_mistake(data: LabelledPoints, state: Snapshot, row: int, update: int) -> None:
     if (margin := data.y[row] * (state.w.dot(data.x[row]) + state.b)) > 0:
         raise NoMistakeError(update, row, margin, data.mistakes(state.w, state.b).tolist())
 

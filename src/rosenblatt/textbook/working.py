@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rosenblatt.exact.decimals import format_brief
-from rosenblatt.textbook.notation import count, with_minus
+from rosenblatt.phrases import count
+from rosenblatt.textbook.notation import with_minus
 from rosenblatt.textbook.run import Run
 from rosenblatt.textbook.steps import Step
 

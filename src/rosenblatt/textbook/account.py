@@ -1,18 +1,15 @@
 """What is said about a run: its settings, the step table, the Gram matrix and the outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from rosenblatt.exact.decimals import format_exact
-from rosenblatt.textbook.formats import Block, Cell, Grid
-from rosenblatt.textbook.notation import count, format_vector
+from rosenblatt.phrases import count
+from rosenblatt.textbook.history import UnitHistory
+from rosenblatt.textbook.notation import format_vector
 from rosenblatt.textbook.orders import ORDERS
 from rosenblatt.textbook.steps import Step
-
-if TYPE_CHECKING:
-    from rosenblatt.textbook.run import Run
+from rosenblatt.textbook.typesetting import Block, Cell, Grid
 
 SMALL = 12  # Up to this many rows, the Gram matrix, each α and each batch are written in full.
 SCREEN_STEPS, SCREEN_WEIGHTS = 50, 8
@@ -20,7 +17,7 @@ _FIRST, _LAST = 15, 10
 Item = TypeVar("Item")
 
 
-def describe(units: Sequence[Run], notation: str, *, brief: bool) -> Iterator[Block]:
+def describe(units: Sequence[UnitHistory], notation: str, *, brief: bool) -> Iterator[Block]:
     """The whole account of a run or a layer. If `brief`, what wouldn't fit a screen is left out."""
     if len(units) == 1:
         yield from preamble(units[0])
@@ -39,23 +36,23 @@ def describe(units: Sequence[Run], notation: str, *, brief: bool) -> Iterator[Bl
         yield Grid(header, [[run.name, *_narrow(run.w, brief), run.threshold] for run in units])
 
 
-def preamble(run: Run) -> list[Block]:
+def preamble(run: UnitHistory) -> list[Block]:
     return [_settings(run), _sides(run), *_gram(run)]
 
 
-def _settings(run: Run) -> str:
+def _settings(run: UnitHistory) -> str:
     order = ORDERS[run.order] if isinstance(run.order, str) else "rows as listed"
     order = "all mistakes at once" if run.form == "batch" else order
     seed = "" if run.seed is None else f", seed {run.seed}"
     return f"{run.form.title()} form, {order}, η = {format_exact(run.eta)}{seed}."
 
 
-def _sides(run: Run) -> str:
+def _sides(run: UnitHistory) -> str:
     negative, positive = run.labels.texts()
     return f"Positive class (y = +1): {positive}. Negative class: {negative}. Rows count from 1."
 
 
-def outcome(run: Run, notation: str) -> Iterator[str]:
+def outcome(run: UnitHistory, notation: str) -> Iterator[str]:
     yield run.message
     if run.form == "pocket":
         kept = f"step {run.result.number:,}, with {count(run.result.mistakes, 'mistake')}"
@@ -68,7 +65,7 @@ def outcome(run: Run, notation: str) -> Iterator[str]:
     yield f"Model: {run.formula(notation)}"
 
 
-def _gram(run: Run) -> Iterator[Block]:
+def _gram(run: UnitHistory) -> Iterator[Block]:
     if run.form != "dual":
         return
     if (rows := len(run.steps.data.y)) > SMALL:
@@ -79,7 +76,9 @@ def _gram(run: Run) -> Iterator[Block]:
     yield Grid(header, [[number, *row] for number, row in enumerate(run.gram, start=1)])
 
 
-def step_grid(run: Run, notation: str, *, brief: bool = False, labelled: bool = False) -> Grid:
+def step_grid(
+    run: UnitHistory, notation: str, *, brief: bool = False, labelled: bool = False
+) -> Grid:
     """One line for the start, and one for each update."""
     labelled = labelled or tuple(run.labels) != (-1, 1)
     weights = _narrow(_weight_names(run), brief)
@@ -111,7 +110,7 @@ def step_grid(run: Run, notation: str, *, brief: bool = False, labelled: bool = 
     return Grid(header, lines())
 
 
-def _cause(run: Run, step: Step, notation: str, labelled: bool) -> list[tuple[str, Cell]]:
+def _cause(run: UnitHistory, step: Step, notation: str, labelled: bool) -> list[tuple[str, Cell]]:
     y = run.steps.data.y
     if run.form == "batch":
         if len(y) <= SMALL:
@@ -126,7 +125,7 @@ def _cause(run: Run, step: Step, notation: str, labelled: bool) -> list[tuple[st
     return [pair for pair in zip(names, cells, strict=True) if labelled or pair[0] != "label"]
 
 
-def _alphas(run: Run, step: Step) -> list[tuple[str, Cell]]:
+def _alphas(run: UnitHistory, step: Step) -> list[tuple[str, Cell]]:
     if run.form != "dual":
         return []
     if len(run.steps.data.y) > SMALL:
@@ -134,7 +133,7 @@ def _alphas(run: Run, step: Step) -> list[tuple[str, Cell]]:
     return [(f"α{number}", value) for number, value in enumerate(step.alpha or (), start=1)]
 
 
-def _weight_names(run: Run) -> list[str]:
+def _weight_names(run: UnitHistory) -> list[str]:
     return [
         f"w{number}" if name == f"x{number}" else f"w({name})"
         for number, name in enumerate(run.feature_names, start=1)

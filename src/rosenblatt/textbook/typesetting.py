@@ -4,13 +4,14 @@ import csv
 import html
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from rosenblatt.exact.decimals import format_brief, format_exact
+from rosenblatt.phrases import printable
 from rosenblatt.safe_output import FORMULA_START, PLAIN_NUMBER
+from rosenblatt.text_table import aligned, text_width
 from rosenblatt.textbook.notation import Writer
 
 Cell = Fraction | int | str | None
@@ -34,16 +35,6 @@ _LATEX = str.maketrans(
 _LATEX_PAGE = 40  # A `tabular` with more rows would run off the page.
 
 
-def printable(text: str) -> str:
-    """`text` on one line, with what would control a terminal spelt out."""
-    if text.isprintable():
-        return text
-    return "".join(
-        repr(character)[1:-1] if unicodedata.category(character)[0] == "C" else character
-        for character in " ".join(text.splitlines())
-    )
-
-
 def cell_text(cell: Cell, write: Writer = format_exact) -> str:
     if isinstance(cell, Fraction):
         return write(cell)
@@ -56,28 +47,12 @@ def as_text(blocks: Iterable[Block], write: Writer = format_exact) -> str:
         if isinstance(block, str):
             parts.append(printable(block))
             continue
-        header, *rows = _aligned(
+        header, *rows = aligned(
             [[cell_text(cell, write) for cell in row] for row in [block.header, *block.rows]]
         )
-        rule = ["─" * _width(name) for name in header]
+        rule = ["─" * text_width(name) for name in header]
         parts += ["", *("  ".join(row).rstrip() for row in [header, rule, *rows]), ""]
     return re.sub("\n{3,}", "\n\n", "\n".join(parts)).strip("\n") + "\n"
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def _aligned(rows: list[list[str]]) -> list[list[str]]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    return [
-        [" " * (width - _width(text)) + text for text, width in zip(row, widths, strict=True)]
-        for row in rows
-    ]
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
@@ -90,8 +65,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         if isinstance(block, str):
             parts.append(write(block))
             continue
-        header, *rows = _aligned([list(map(write, row)) for row in [block.header, *block.rows]])
-        rule = ["-" * max(_width(name) - 1, 1) + ":" for name in header]
+        header, *rows = aligned([list(map(write, row)) for row in [block.header, *block.rows]])
+        rule = ["-" * max(text_width(name) - 1, 1) + ":" for name in header]
         parts.append("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]))
     return "\n\n".join(parts) + "\n"
 

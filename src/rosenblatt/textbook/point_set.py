@@ -16,7 +16,7 @@ _PIECE_BITS = 31  # Doubles add up to 2²² pieces of this size without rounding
 _GRAM_ENTRIES_KEPT = 2_000_000
 
 
-class Features:
+class PointSet:
     """The rows x. The units of a layer share them, and what is worked out from them."""
 
     def __init__(self, x: ExactArray) -> None:
@@ -52,14 +52,14 @@ class Features:
         return np.hstack([*low, top]), np.array([1 << shift for shift in shifts], object)
 
 
-class Dataset:
+class LabelledPoints:
     """Rows `x` with labels `y` of +1 or −1."""
 
-    def __init__(self, features: Features, signs: np.ndarray) -> None:
-        self.features, self.x, self.gram_row = features, features.x, features.gram_row
+    def __init__(self, points: PointSet, signs: np.ndarray) -> None:
+        self.points, self.x, self.gram_row = points, points.x, points.gram_row
         self.signs = signs
         self.y: list[int] = signs.tolist()
-        self._rough = features.rough * signs[:, None]
+        self._rough = points.rough * signs[:, None]
         self._positive = signs > 0
         self._latest: tuple[object, object, np.ndarray] = None, None, signs
 
@@ -71,14 +71,14 @@ class Dataset:
         weights = [value * b.denominator for value in w.numerators.tolist()]
         weights.append(b.numerator * w.denominator)
         rough = _shrink(np.array(weights, object), max(map(abs, weights)).bit_length())
-        error = self.features.error_per_weight.dot(np.abs(rough)) + 1e-300
+        error = self.points.error_per_weight.dot(np.abs(rough)) + 1e-300
         margins = self._rough.dot(rough)
         rows = (margins <= error).nonzero()[0]
         margins = margins[rows]
         if len(rows) and margins[margins.argmax()] >= -error:
             close = margins >= -error
             doubtful, wrong = rows[close], ~close
-            scores = self.features.whole[doubtful].dot(np.array(weights, object))
+            scores = self.points.whole[doubtful].dot(np.array(weights, object))
             wrong[close] = scores * self.signs[doubtful] <= 0
             rows = rows[wrong]
         self._latest = w, b, rows
@@ -96,7 +96,7 @@ class Dataset:
         """Σ yx and Σ y over `rows`."""
         chosen = np.zeros(len(self.y))
         chosen[rows] = self.signs[rows]
-        total = self.features.signed_sum(chosen)
+        total = self.points.signed_sum(chosen)
         return ExactArray(total[:-1], self.x.denominator), total[-1] // self.x.denominator
 
     def loss(self, w: ExactArray, b: Fraction) -> Fraction:
