@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from rosenblatt.language import say
+
 
 def printable(text: str) -> str:
     """`text` on one line, with what would control a terminal spelt out."""
@@ -24,8 +26,8 @@ def shown(value: object, limit: int = 40) -> str:
 
 def listed(items: Iterable[object], limit: int = 12, write: Callable[[Any], str] = shown) -> str:
     items = list(items)
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(map(write, items[:limit])) + more
+    first, more = ", ".join(map(write, items[:limit])), len(items) - limit
+    return say("{items} and {n:,} more", items=first, n=more) if more > 0 else first
 
 
 def count(number: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""The arguments that the commands which use a model share."""
+"""The arguments that several commands share."""
 
 import glob
 import os
@@ -13,6 +13,9 @@ ModelFile = Annotated[
 ]
 DataFiles = Annotated[
     list[str], Argument(metavar="FILE...", help="Tables or LIBSVM files; - is standard input.")
+]
+Language = Annotated[
+    str, Option("--lang", metavar="CODE", help="The language: en, or zh for Chinese (中文).")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 

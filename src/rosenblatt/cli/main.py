@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from rosenblatt.errors import RosenblattError
+from rosenblatt.language import say
 
 COMMANDS = ["train", "predict", "evaluate", "inspect", "export", "trace", "check"]
 
@@ -63,7 +64,7 @@ def main() -> None:
     try:
         app()
     except RosenblattError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(say("Error: {error}", error=error))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {place}{error.strerror or error}")
