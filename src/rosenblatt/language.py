@@ -16,17 +16,18 @@ from pathlib import Path
 from rosenblatt.errors import InputError
 
 LANGUAGES = {"en": "English", "zh": "中文"}
-_current = ContextVar("language", default="en")
+_default = "en"
+_in_block = ContextVar[str]("language")
 
 
 def say(message: str, /, **fields: object) -> str:
     """`message` translated, with its `{fields}` filled in."""
-    return _catalogue(_current.get()).gettext(message).format(**fields)
+    return _catalogue(current_language()).gettext(message).format(**fields)
 
 
 def say_count(one: str, several: str, n: int, /, **fields: object) -> str:
     """Like `say`, in the wording that suits the number `{n}`."""
-    return _catalogue(_current.get()).ngettext(one, several, n).format(n=n, **fields)
+    return _catalogue(current_language()).ngettext(one, several, n).format(n=n, **fields)
 
 
 def later(message: str) -> str:
@@ -35,25 +36,29 @@ def later(message: str) -> str:
 
 
 def current_language() -> str:
-    return _current.get()
+    return _in_block.get(_default)
 
 
 def set_language(language: str) -> None:
-    """Write tables, verdicts and pictures in "en" or "zh" from now on, in this thread."""
-    if language not in LANGUAGES:
-        raise InputError(f"The language is {language!r}. Choose {', '.join(LANGUAGES)}.")
-    _current.set(language)
+    """Write tables, verdicts and pictures in "en" or "zh" from now on."""
+    global _default
+    _default = _checked(language)
 
 
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
-    """Use `language` inside the block only."""
-    before = current_language()
-    set_language(language)
+    """Use `language` inside the block only, whatever other threads use."""
+    token = _in_block.set(_checked(language))
     try:
         yield
     finally:
-        set_language(before)
+        _in_block.reset(token)
+
+
+def _checked(language: str) -> str:
+    if language not in LANGUAGES:
+        raise InputError(f"The language is {language!r}. Choose {', '.join(LANGUAGES)}.")
+    return language
 
 
 @cache

@@ -187,7 +187,7 @@ def test_control_characters_in_names_leave_an_svg_valid(tmp_path):
     figure = new_figure()
     plot_boundary(trace(X, labels), ax=figure.add_subplot(121), feature_names=names)
     frame = pd.DataFrame(X, columns=names)
-    plot_verdict(rosenblatt.separability(frame, labels), frame, labels, ax=figure.add_subplot(122))
+    plot_verdict(frame, labels, ax=figure.add_subplot(122))
     figure.savefig(path := tmp_path / "names.svg")
     ElementTree.parse(path)
     assert path.read_text("utf-8").count(r"b\x1b[31m") == 2
