@@ -11,7 +11,7 @@ from proofs.by_hand import as_fractions, gaussian
 from scipy import sparse
 
 from rosenblatt import InputError, max_margin, mistake_bound, separability
-from rosenblatt.proofs.cells import read_cells
+from rosenblatt.exact.integer_rows import read_integers
 
 BIG = 2**62
 LINE = [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9]]
@@ -66,7 +66,7 @@ def test_a_number_means_the_decimal_that_it_prints_as(X):
 def test_floats_are_read_as_fraction_reads_them(data, bits):
     number = st.floats(allow_nan=False, allow_infinity=False, width=bits)
     X = np.array(data.draw(st.lists(number, min_size=6, max_size=6)), f"float{bits}").reshape(3, 2)
-    cells = read_cells(X)
+    cells = read_integers(X)
     assert (cells.dense() == np.array(as_fractions(X))[:, cells.used] * cells.units).all()
 
 
@@ -97,14 +97,14 @@ def test_nothing_writes_to_the_input(form):
         ([[0, 1], [1, np.nan]], [0, 1], "NaN in row 1, column 1"),
         (sparse.csr_array([[0, np.inf], [1, 0]]), [0, 1], "infinity in row 0, column 1"),
         (pd.DataFrame({"age": [1, None]}), [0, 1], "NaN in row 1, column 0 .'age'"),
-        (np.ma.masked_equal([[1], [2]], 2), [0, 1], "NaN in row 1"),
-        ([[0], [None]], [0, 1], "Row 1, column 0"),
+        (np.ma.masked_equal([[1], [2]], 2), [0, 1], "row 1, column 0"),
+        ([[0], [None]], [0, 1], "row 1, column 0"),
         ([[0], ["red"]], [0, 1], "'red', which is not a number"),
         ([[0], [1]], [1, 1], "only one class"),
         (np.empty((0, 3)), [], "no rows"),
         ([], [], "no rows"),
         (np.empty((2, 0)), [0, 1], "no columns"),
-        ([[0], [1, 2]], [0, 1], "Row 1"),
+        ([[0], [1, 2]], [0, 1], "row 1 has 2"),
         ([0, 1], [0, 1], "Expected 2D"),
         ([[0], [1]], [0, 1, 1], "2 rows, but y has 3"),
         ([[0], [1]], [0, np.nan], "y contains NaN"),

@@ -8,7 +8,7 @@ import pytest
 from proofs.by_hand import assert_proven, gaussian
 
 from rosenblatt import InputError, max_margin, separability
-from rosenblatt.proofs import UndecidedError, clock, lifting
+from rosenblatt.proofs import UndecidedError, clock, integer_solver
 
 
 @pytest.mark.parametrize("function", [separability, max_margin])
@@ -71,6 +71,6 @@ def test_a_long_search_shows_progress_on_a_terminal(monkeypatch, capsys):
 def test_lifting_solves_integer_systems_exactly(bits):
     random = np.random.default_rng(bits)
     system = random.integers(-(2**62), 2**62, (30, 31)).astype(object) ** 3 >> (186 - bits)
-    numerators, denominator = lifting._lift(system[:, :-1], system[:, -1])
+    numerators, denominator = integer_solver._lift(system[:, :-1], system[:, -1])
     assert denominator > 0
     assert (system @ np.array([*map(int, numerators), -int(denominator)], object) == 0).all()

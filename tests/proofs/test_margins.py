@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from rosenblatt import InputError, max_margin, mistake_bound, trace
-from rosenblatt.proofs import NotSeparableError, widest
+from rosenblatt.proofs import NotSeparableError, max_margin_solver
 
 THREE = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
 
@@ -50,10 +50,10 @@ def test_all_three_solvers_agree(monkeypatch, form, fit_intercept):
         return [best.margin, bound.gamma, *best.support]
 
     expected = solve()
-    monkeypatch.setattr(widest, "_NEWTON_FROM", 0)
-    monkeypatch.setattr(widest._Space, "_by_working_set", None)
+    monkeypatch.setattr(max_margin_solver, "_NEWTON_FROM", 0)
+    monkeypatch.setattr(max_margin_solver._Space, "_by_working_set", None)
     assert solve() == pytest.approx(expected, rel=1e-6)
-    monkeypatch.setattr(widest._Space, "proposals", lambda space: iter([]))
+    monkeypatch.setattr(max_margin_solver._Space, "proposals", lambda space: iter([]))
     assert solve() == pytest.approx(expected, rel=1e-6)
 
 

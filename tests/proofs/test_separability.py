@@ -12,7 +12,7 @@ from sklearn import datasets
 
 from rosenblatt import separability
 from rosenblatt.files.labelled import read_labelled
-from rosenblatt.proofs import wide, zoom
+from rosenblatt.proofs import exact_search, sparse_search
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -160,14 +160,9 @@ def test_wide_sparse_rows_are_never_made_dense(monkeypatch):
     assert (np.sign(X @ np.array(verdict.w, float) + float(verdict.b)) == 2 * y - 1).all()
 
 
-@pytest.mark.parametrize("skipped", ["_settle_peeled", "_separate_around"])
 @pytest.mark.parametrize(("parts", "separable"), [(4, False), (3, True)])
-def test_a_wide_sparse_row_that_is_a_mean_of_the_other_class(
-    monkeypatch, skipped, parts, separable
-):
+def test_a_wide_sparse_row_that_is_a_mean_of_the_other_class(parts, separable):
     """A mean of three is rounded, which moves it out of the hull by a hair."""
-    monkeypatch.setattr(wide, skipped, lambda *arguments: None)  # Either is enough,
-    monkeypatch.setattr(wide, "settle_from", None)  # without one dense block of all the rows.
     X, y = wide_counts()
     sources = np.flatnonzero(y)[10 : 10 + parts]
     X = sparse.vstack([X, sparse.csr_array(X[sources].sum(axis=0)[None] / parts)], format="csr")
@@ -199,11 +194,11 @@ def test_near_ties_get_one_proven_answer_by_every_route(data, fit_intercept):
     answer = decide(X, y, fit_intercept=fit_intercept)
     assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wide, "_WIDE_FROM", 0)
+        patch.setattr(sparse_search, "_WIDE_FROM", 0)
         assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
-        patch.setattr("rosenblatt.proofs.narrow._ROUNDS", 0)
+        patch.setattr("rosenblatt.proofs.dense_search._ROUNDS", 0)
         assert decide(X, y, fit_intercept=fit_intercept) == answer
-        patch.setattr(zoom, "_ROUNDS", 0)
+        patch.setattr(exact_search, "_ROUNDS", 0)
         assert decide(X, y, fit_intercept=fit_intercept) == answer
 
 
@@ -213,8 +208,8 @@ def test_a_solver_that_lies_changes_nothing(monkeypatch, flipped, lie):
     def lying(block, targets):
         return np.ones(len(block)), lie and np.ones(block.shape[1])
 
-    monkeypatch.setattr("rosenblatt.proofs.nearest.solve_block", lying)
-    monkeypatch.setattr(zoom, "_ROUNDS", 3)
+    monkeypatch.setattr("rosenblatt.proofs.least_distance.solve_block", lying)
+    monkeypatch.setattr(exact_search, "_ROUNDS", 3)
     assert decide(*gaussian(40, 3, flipped)) == (not flipped)
 
 

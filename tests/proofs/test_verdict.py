@@ -11,7 +11,7 @@ from proofs.by_hand import as_fractions, gaussian
 
 from rosenblatt import separability
 from rosenblatt.proofs import Verdict
-from rosenblatt.proofs.table import read_labelled_table
+from rosenblatt.proofs.question import read_classes
 from rosenblatt.proofs.verify import score_bounds
 
 SQUARE, AND, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], [0, 1, 1, 0]
@@ -100,7 +100,7 @@ def test_score_bounds_hold_the_exact_scores(data, bits):
         lambda k, e: k * Fraction(10) ** e, st.integers(-99, 99), st.integers(-400, 400)
     )
     *w, b = data.draw(st.lists(size, min_size=4, max_size=4))
-    low, high = score_bounds(read_labelled_table(X, [0, 1])[0], np.ones(2), w, b)
+    low, high = score_bounds(read_classes(X, [0, 1])[0], np.ones(2), w, b)
     for least, row, most in zip(low.tolist(), as_fractions(X), high.tolist(), strict=True):
         assert least <= np.dot(row, w) + b <= most
 

@@ -90,8 +90,8 @@ def test_a_listed_row_that_is_no_mistake():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"X": [[3, 3], [4, np.nan], [1, 1]]}, "row 1, column 1: it is NaN"),
-        ({"X": np.array([[3, 3], [4, 3], [np.inf, 1]])}, "row 2, column 0: it is infinite"),
+        ({"X": [[3, 3], [4, np.nan], [1, 1]]}, "NaN in row 1, column 1"),
+        ({"X": np.array([[3, 3], [4, 3], [np.inf, 1]])}, "infinity in row 2, column 0"),
         ({"X": [[3, 3], [4, "tall"], [1, 1]]}, "'tall', which is not a number"),
         ({"X": [[3, 3], [4, None], [1, 1]]}, "row 1, column 1"),
         ({"X": np.ma.masked_equal(X, 4)}, "row 1, column 0"),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.files.labelled import LabelledData
 from rosenblatt.labels.signs import classes_of, find_label
 from rosenblatt.phrases import count
@@ -16,8 +17,7 @@ from rosenblatt.proofs import Verdict
 from rosenblatt.proofs.clock import Clock
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.table import Table
-from rosenblatt.proofs.theory import Theory, work_out_theory
+from rosenblatt.proofs.side_figures import Theory, work_out_theory
 
 _LISTED_COLUMNS = 100_000
 _READ_CELLS = 1_000_000
@@ -38,14 +38,14 @@ class Question:
 class Checked:
     def __init__(self, data: LabelledData, positive: str | None, intercept: bool) -> None:
         self.data, self.intercept = data, intercept
-        self.table, self.features = _table(data)
+        self.matrix, self.features = _matrix(data)
         self.questions, classes = _questions(data, positive)
         sizes = count(len(data), "row"), count(data.X.shape[1], "feature")
         self.summary = f"{data.file}: {', '.join(sizes)}, {classes:,} classes"
 
     def decide(self, seconds: float) -> None:
         with Clock("Checking", seconds) as clock:
-            search = Search(self.table, self.intercept, clock)
+            search = Search(self.matrix, self.intercept, clock)
             for question in self.questions:
                 question.verdict = search.decide(question.is_positive, question.label)
 
@@ -54,13 +54,13 @@ class Checked:
         start = time.monotonic()
         with Clock("Finding the margin", seconds) as clock:
             signs = 2.0 * question.is_positive - 1
-            question.theory = work_out_theory(Problem(self.table, signs, self.intercept, clock))
+            question.theory = work_out_theory(Problem(self.matrix, signs, self.intercept, clock))
         return time.monotonic() - start
 
     def panels(self) -> list[Any]:
         from rosenblatt.plots.proof import Panel
 
-        floats = self.table.floats
+        floats = self.matrix.floats
         return [
             Panel(floats, q.is_positive, q.names, self.features, q.verdict, q.theory.best)
             for q in self.questions
@@ -96,7 +96,7 @@ def _questions(data: LabelledData, positive: str | None) -> tuple[list[Question]
     return questions, len(labels)
 
 
-def _table(data: LabelledData) -> tuple[Table, list[str]]:
+def _matrix(data: LabelledData) -> tuple[ExactMatrix, list[str]]:
     """The numbers as typed, and their names. Of very many columns, the empty ones are left out."""
     floats, kept = data.X, np.arange(min(data.X.shape[1], _LISTED_COLUMNS))
     if data.X.shape[1] > _LISTED_COLUMNS:
@@ -108,4 +108,4 @@ def _table(data: LabelledData) -> tuple[Table, list[str]]:
         return np.vstack([data.exact_rows(piece, kept) for piece in pieces])
 
     names = [data.feature_names[column] for column in kept.tolist()]
-    return Table(floats, as_typed if data.rounded else None), names
+    return ExactMatrix(floats, as_typed if data.rounded else None), names

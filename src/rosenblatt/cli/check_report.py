@@ -67,7 +67,7 @@ def _witness_lines(checked: Checked, question: Question) -> Iterator[str]:
                 _field(f"From {sign}", places), 100, subsequent_indent=" " * 17
             )
     if checked.intercept and len(checked.features) <= _SHOWN_TERMS:
-        cells = checked.table.cells(np.array([row for row, _ in sides[0]]))
+        cells = checked.matrix.integers(np.array([row for row, _ in sides[0]]))
         point = np.full(len(checked.features), Fraction(0))
         point[cells.used] = [weight for _, weight in sides[0]] @ cells.dense() / cells.units
         yield _field("Common point", f"({', '.join(format_short(x, 6) for x in point)})")

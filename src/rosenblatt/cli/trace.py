@@ -74,8 +74,8 @@ def trace(
     from rosenblatt.cli.trace_ending import compare_with_theory
     from rosenblatt.cli.whole_file import read_whole_file
     from rosenblatt.phrases import printable
-    from rosenblatt.textbook.inputs import check_size
     from rosenblatt.textbook.orders import NoMistakeError
+    from rosenblatt.textbook.trace_arguments import check_size
 
     if as_json and table not in (None, Style.json):
         raise InputError(f"Choose either --json or --table {table}.")

@@ -16,7 +16,7 @@ from rosenblatt.exact.decimals import exact
 from rosenblatt.phrases import count
 from rosenblatt.plots import drawing, geometry, style
 from rosenblatt.proofs import MaxMargin, Verdict, max_margin, separability
-from rosenblatt.proofs.table import read_labelled_table
+from rosenblatt.proofs.question import read_classes
 
 MAX_PANELS = 12
 _TRAINING_CELLS = 4e9
@@ -39,14 +39,14 @@ def plot_verdict(X: Any, y: Any, *, fit_intercept: bool = True, ax: Axes | None 
 
     More than two features are projected onto a plane that keeps the lines, or the overlap, true.
     """
-    table, labels, codes = read_labelled_table(X, y)
+    matrix, labels, codes = read_classes(X, y)
     if len(labels) > 2:
         raise InputError(f"y has {len(labels)} classes. To draw one, pass y == {labels[0]!r}.")
-    verdict = separability(table, codes, fit_intercept=fit_intercept)
-    best = max_margin(table, codes, fit_intercept=fit_intercept) if verdict else None
-    features = column_names(X) or [f"x{j + 1}" for j in range(min(table.shape[1], 2))]
+    verdict = separability(matrix, codes, fit_intercept=fit_intercept)
+    best = max_margin(matrix, codes, fit_intercept=fit_intercept) if verdict else None
+    features = column_names(X) or [f"x{j + 1}" for j in range(min(matrix.shape[1], 2))]
     ax = style.axes_or_new(ax)
-    _draw(ax, Panel(table.floats, codes == 1, list(map(str, labels)), features, verdict, best))
+    _draw(ax, Panel(matrix.floats, codes == 1, list(map(str, labels)), features, verdict, best))
     return ax
 
 

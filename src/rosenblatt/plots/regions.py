@@ -13,7 +13,7 @@ from rosenblatt.phrases import printable
 from rosenblatt.plots import geometry
 from rosenblatt.plots.scene import COMPONENTS, Scene, draw_scene, look_along
 from rosenblatt.plots.style import INK, add_legend, axes_or_new, class_style, set_text
-from rosenblatt.textbook.inputs import column_names
+from rosenblatt.textbook.trace_arguments import column_names
 
 _GRID_SIDE = 300
 _GRID_VALUES = 20_000_000  # With many features and no weights to project, the grid is coarser.

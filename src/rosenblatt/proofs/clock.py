@@ -13,7 +13,7 @@ from typing import Any
 
 from rosenblatt.errors import InputError
 from rosenblatt.progress import progress_bar
-from rosenblatt.proofs.errors import UndecidedError
+from rosenblatt.proofs.unanswered import UndecidedError
 
 TIME_LIMIT = 600.0
 _QUIET_SECONDS = 1.0

@@ -11,12 +11,13 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import nearest_float
+from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.proofs.clock import TIME_LIMIT, Clock
-from rosenblatt.proofs.errors import NotSeparableError
+from rosenblatt.proofs.max_margin_solver import solve_max_margin
 from rosenblatt.proofs.problem import Problem
+from rosenblatt.proofs.question import read_classes
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.table import Table, read_labelled_table
-from rosenblatt.proofs.widest import widest
+from rosenblatt.proofs.unanswered import NotSeparableError
 
 _EXACT_ROWS = 64
 
@@ -81,15 +82,15 @@ def mistake_bound(
 
 def max_margin_of(problem: Problem) -> MaxMargin:
     """`max_margin`, for a problem that is known to be separable."""
-    (w, b), support, squared = widest(problem, free_intercept=True)
+    (w, b), support, squared = solve_max_margin(problem, free_intercept=True)
     floats = np.array(list(map(nearest_float, w)))
     return MaxMargin(floats, nearest_float(b), _round_down(_root(squared)), support)
 
 
 def mistake_bound_of(problem: Problem) -> MistakeBound:
     """`mistake_bound`, for a problem that is known to be separable."""
-    (w, b), _, squared_gamma = widest(problem, free_intercept=False)
-    squared_radius = _longest_squared(problem.table) + problem.intercept
+    (w, b), _, squared_gamma = solve_max_margin(problem, free_intercept=False)
+    squared_radius = _longest_squared(problem.matrix) + problem.intercept
     gamma = _root(squared_gamma)
     unit = [float(value and value * gamma) for value in ((*w, b) if problem.intercept else w)]
     return MistakeBound(
@@ -103,33 +104,33 @@ def mistake_bound_of(problem: Problem) -> MistakeBound:
 @contextmanager
 def _separable(X: Any, y: Any, intercept: bool, time_limit: float | None) -> Iterator[Problem]:
     with Clock("Finding the margin", time_limit) as clock:
-        table, labels, codes = read_labelled_table(X, y)
+        matrix, labels, codes = read_classes(X, y)
         if len(labels) > 2:
             raise InputError(
                 f"A margin lies between two classes, but y has {len(labels)}. "
                 f"For one class against the rest, pass y == {labels[0]!r}."
             )
-        search = Search(table, bool(intercept), clock)
+        search = Search(matrix, bool(intercept), clock)
         if not (verdict := search.decide(codes == 1, labels[1])):
             raise NotSeparableError(verdict)
         yield search.problem(codes == 1)
 
 
-def _longest_squared(table: Table) -> Fraction:
+def _longest_squared(matrix: ExactMatrix) -> Fraction:
     """The greatest ‖x‖², or if many rows tie for it, a bound just above."""
-    height, width = table.shape
+    height, width = matrix.shape
     rows = np.arange(height)
-    largest = max(float(table.floats.max()), -float(table.floats.min()))
-    if largest > table.underflow * 2**60 and table.rounding < 1e-6:
+    largest = max(float(matrix.floats.max()), -float(matrix.floats.min()))
+    if largest > matrix.underflow * 2**60 and matrix.rounding < 1e-6:
         factor = 2.0 ** -min(math.frexp(largest)[1], 1022)
         squares = np.empty(height)
-        for some, block in table.chunks():
+        for some, block in matrix.chunks():
             squares[some] = ((block * factor) ** 2).sum(axis=1)
-        error = 2 * table.rounding + (width + 4) * 2.0**-51
+        error = 2 * matrix.rounding + (width + 4) * 2.0**-51
         rows = np.flatnonzero(squares >= squares.max() * (1 - 2 * error))
         if len(rows) > _EXACT_ROWS:
             return Fraction(squares.max() * (1 + error)) / Fraction(factor) ** 2
-    cells = table.cells(rows)
+    cells = matrix.integers(rows)
     unit = math.lcm(*cells.units)
     totals = np.zeros(len(rows), object)
     np.add.at(totals, cells.row, (cells.values * (unit // cells.units)[cells.column]) ** 2)

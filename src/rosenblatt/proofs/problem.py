@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.proofs.cells import Cells
+from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.exact.integer_rows import IntegerRows
 from rosenblatt.proofs.clock import Clock
-from rosenblatt.proofs.errors import UndecidedError
-from rosenblatt.proofs.table import Table
+from rosenblatt.proofs.unanswered import UndecidedError
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 
 MAX_RANK = 4000  # Exact weights for k rows have about 20·k² digits in all.
@@ -33,18 +33,18 @@ class Witness(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    table: Table
+    matrix: ExactMatrix
     signs: np.ndarray
     intercept: bool
     clock: Clock
 
     def take(self, rows: np.ndarray) -> "Problem":
-        return replace(self, table=self.table.take(rows), signs=self.signs[rows])
+        return replace(self, matrix=self.matrix.take(rows), signs=self.signs[rows])
 
-    def integers(self, rows: np.ndarray) -> tuple[Cells, np.ndarray]:
+    def integers(self, rows: np.ndarray) -> tuple[IntegerRows, np.ndarray]:
         """The z rows over the columns that they use, each column scaled to whole numbers."""
         self.clock.tick("reading rows exactly")
-        cells = self.table.cells(rows)
+        cells = self.matrix.integers(rows)
         check_block(len(rows), len(cells.used))
         block = cells.dense()
         if self.intercept:
@@ -53,18 +53,18 @@ class Problem:
         return cells, block
 
     def plane(self, columns: np.ndarray, values: list[Fraction], b: Fraction) -> Plane:
-        w = np.full(self.table.shape[1], ZERO, object)
+        w = np.full(self.matrix.shape[1], ZERO, object)
         w[columns] = values
         return Plane(tuple(w), b)
 
     def rows_below(self, plane: Plane, level: int, most: int) -> np.ndarray:
         """Up to `most` rows that score under `level`, or that score 0. Empty only if none does."""
-        low, high = score_bounds(self.table, self.signs, *plane)
+        low, high = score_bounds(self.matrix, self.signs, *plane)
         if len(certain := np.flatnonzero(high < level)):
             return certain[lowest(high[certain], most)]
         found: list[int] = []
         doubtful = np.flatnonzero(low <= level)
-        for row, score in exact_scores(self.table, self.signs, *plane, doubtful):
+        for row, score in exact_scores(self.matrix, self.signs, *plane, doubtful):
             self.clock.tick("checking close rows exactly")
             if score < level or score == 0:
                 found.append(row)

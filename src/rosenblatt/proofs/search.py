@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.proofs.clock import TIME_LIMIT, Clock
-from rosenblatt.proofs.errors import UndecidedError
-from rosenblatt.proofs.narrow import settle_narrow
+from rosenblatt.proofs.dense_search import settle_dense
 from rosenblatt.proofs.problem import Plane, Problem, Witness
-from rosenblatt.proofs.scaled import Scaled
-from rosenblatt.proofs.table import Table, read_labelled_table
+from rosenblatt.proofs.question import read_classes
+from rosenblatt.proofs.scaled_rows import ScaledRows
+from rosenblatt.proofs.sparse_search import is_wide, settle_sparse
+from rosenblatt.proofs.unanswered import UndecidedError
 from rosenblatt.proofs.verdict import Verdict, Verdicts
 from rosenblatt.proofs.verify import balances
-from rosenblatt.proofs.wide import is_wide, settle_wide
 from rosenblatt.proofs.witness import identical_rows
 
 
@@ -48,30 +49,30 @@ def separability(
     Verdict(separable=False, rows=(0, 1, 2, 3), weights=(0.5, 0.5, 0.5, 0.5))
     """
     with Clock("Checking", time_limit) as clock:
-        table, labels, codes = read_labelled_table(X, y)
-        search = Search(table, bool(fit_intercept), clock)
+        matrix, labels, codes = read_classes(X, y)
+        search = Search(matrix, bool(fit_intercept), clock)
         if len(labels) == 2:
             return search.decide(codes == 1, labels[1])
         return Verdicts({name: search.decide(codes == k, name) for k, name in enumerate(labels)})
 
 
 class Search:
-    """A table made ready once, to be asked about any number of classes."""
+    """A matrix made ready once, to be asked about any number of classes."""
 
-    def __init__(self, table: Table, intercept: bool, clock: Clock) -> None:
-        self._table, self._intercept, self._clock = table, intercept, clock
-        self._scaled = scaled = Scaled(table, intercept)
+    def __init__(self, matrix: ExactMatrix, intercept: bool, clock: Clock) -> None:
+        self._matrix, self._intercept, self._clock = matrix, intercept, clock
+        self._scaled = scaled = ScaledRows(matrix, intercept)
         self._fingerprints = scaled.times(np.random.default_rng(0).random(scaled.shape[1]))
         self._order = np.argsort(self._fingerprints)
 
     def problem(self, is_positive: np.ndarray) -> Problem:
-        return Problem(self._table, 2.0 * is_positive - 1, self._intercept, self._clock)
+        return Problem(self._matrix, 2.0 * is_positive - 1, self._intercept, self._clock)
 
     def decide(self, is_positive: np.ndarray, label: Any = True) -> Verdict:
         self._clock.tick("preparing the rows")
         problem = self.problem(is_positive)
         twins = identical_rows(problem, self._fingerprints, self._order)
-        settle = settle_wide if is_wide(self._scaled) else settle_narrow
+        settle = settle_sparse if is_wide(self._scaled) else settle_dense
         verdict = _verdict(problem, twins or settle(problem, self._scaled))
         verdict.positive = label
         return verdict
@@ -85,7 +86,7 @@ def _verdict(problem: Problem, answer: Plane | Witness) -> Verdict:
     rows = answer.rows[order]
     total = sum(answer.weights)
     weights = tuple(_fraction(answer.weights[k] * (1 + problem.intercept), total) for k in order)
-    if not balances(problem.table, problem.signs, rows, weights, problem.intercept):
+    if not balances(problem.matrix, problem.signs, rows, weights, problem.intercept):
         raise UndecidedError("The answer is undecided: a witness failed its check. This is a bug.")
     opposed = len(rows) == 2 and problem.signs[rows].sum() == 0
     return Verdict(

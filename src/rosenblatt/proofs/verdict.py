@@ -11,7 +11,8 @@ from flint import fmpz
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact, format_exact, format_short
-from rosenblatt.proofs.table import Table, read_labelled_table
+from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.proofs.question import read_classes
 from rosenblatt.proofs.verify import balances, separates
 
 _SHOWN = 8
@@ -50,25 +51,25 @@ class Verdict:
 
     def verify(self, X: Any, y: Any) -> bool:
         """Whether the certificate proves this verdict for X and y. No search is run."""
-        return self.holds(*read_labelled_table(X, y))
+        return self.holds(*read_classes(X, y))
 
-    def holds(self, table: Table, labels: list[Any], codes: np.ndarray) -> bool:
+    def holds(self, matrix: ExactMatrix, labels: list[Any], codes: np.ndarray) -> bool:
         """`verify`, for data that has been read already."""
         if self.positive not in labels and len(labels) > 2:
             return False
         code = labels.index(self.positive) if self.positive in labels else 1
         signs = np.where(codes == code, 1.0, -1.0)
         if self.separable:
-            plane = _fractions(self.w, table.shape[1]), _fractions([self.b], 1)
+            plane = _fractions(self.w, matrix.shape[1]), _fractions([self.b], 1)
             if not all(plane) or (self.b != 0 and not self.fit_intercept):
                 return False
-            return separates(table, signs, plane[0], plane[1][0])
+            return separates(matrix, signs, plane[0], plane[1][0])
         rows = [] if self.rows is None else list(self.rows)
         weights = _fractions(self.weights, len(rows))
         real = all(isinstance(row, numbers.Integral) and 0 <= row < len(codes) for row in rows)
         if not (weights and real):
             return False
-        return balances(table, signs, np.array(rows, int), weights, self.fit_intercept)
+        return balances(matrix, signs, np.array(rows, int), weights, self.fit_intercept)
 
     def explain(self, lines: Sequence[int] | np.ndarray | None = None, unit: str = "line") -> str:
         """The verdict in plain words. `lines` gives each row's line number in its file."""
@@ -124,9 +125,9 @@ class Verdicts(dict[Any, Verdict]):
 
     def verify(self, X: Any, y: Any) -> bool:
         """Whether every class has a verdict, and every certificate holds."""
-        table, labels, codes = read_labelled_table(X, y)
+        matrix, labels, codes = read_classes(X, y)
         return self.keys() == set(labels) and all(
-            verdict.positive == label and verdict.holds(table, labels, codes)
+            verdict.positive == label and verdict.holds(matrix, labels, codes)
             for label, verdict in self.items()
         )
 

@@ -12,22 +12,28 @@ import numpy as np
 from flint import fmpz, fmpz_mat
 
 from rosenblatt.exact.decimals import nearest_float
-from rosenblatt.proofs.table import Table
+from rosenblatt.exact.exact_matrix import ExactMatrix
 
 _EPS, _TINY, _HUGE = 2.0**-52, 2.0**-1022, float(np.finfo(float).max)
 _EXACT_CELLS = 20_000
 
 
-def separates(table: Table, signs: np.ndarray, w: Sequence[Fraction], b: Fraction) -> bool:
+def separates(matrix: ExactMatrix, signs: np.ndarray, w: Sequence[Fraction], b: Fraction) -> bool:
     """Whether sign * (w·x + b) > 0 in every row."""
-    low, high = score_bounds(table, signs, w, b)
+    low, high = score_bounds(matrix, signs, w, b)
     if (high <= 0).any():
         return False
-    return all(score > 0 for _, score in exact_scores(table, signs, w, b, np.flatnonzero(low <= 0)))
+    return all(
+        score > 0 for _, score in exact_scores(matrix, signs, w, b, np.flatnonzero(low <= 0))
+    )
 
 
 def balances(
-    table: Table, signs: np.ndarray, rows: np.ndarray, weights: Sequence[Fraction], intercept: bool
+    matrix: ExactMatrix,
+    signs: np.ndarray,
+    rows: np.ndarray,
+    weights: Sequence[Fraction],
+    intercept: bool,
 ) -> bool:
     """Whether the weights are convex and Σ weight * sign * x = 0, which no separator allows."""
     whole, one = _over_one_denominator(weights)
@@ -35,14 +41,14 @@ def balances(
     sums = [whole[side > 0].sum(), whole[side < 0].sum()] if intercept else [whole.sum()]
     if any(weight < 0 for weight in weights) or any(total != one for total in sums):
         return False
-    block = table.cells(rows).dense()
+    block = matrix.integers(rows).dense()
     signed = fmpz_mat([list(whole * side.astype(int))])
     return (signed * fmpz_mat(block.tolist())).is_zero()
 
 
 @np.errstate(all="ignore")
 def score_bounds(
-    table: Table, signs: np.ndarray, w: Sequence[Fraction], b: Fraction
+    matrix: ExactMatrix, signs: np.ndarray, w: Sequence[Fraction], b: Fraction
 ) -> tuple[np.ndarray, np.ndarray]:
     """Floats below and above each row's exact sign * (w·x + b).
 
@@ -55,11 +61,11 @@ def score_bounds(
     rounded[used] = list(map(nearest_float, values[used]))
     rounded[abs(rounded) == _HUGE] = np.inf
     terms = len(rounded) + 4
-    slack = (terms * _EPS + table.rounding) * abs(rounded)
+    slack = (terms * _EPS + matrix.rounding) * abs(rounded)
     slack += 2 * _TINY * used
-    floor = slack[-1] + 2 * table.underflow * abs(rounded).sum() + 4 * terms * _TINY
-    scores, errors = np.empty((2, table.shape[0]))
-    for rows, block in table.chunks():
+    floor = slack[-1] + 2 * matrix.underflow * abs(rounded).sum() + 4 * terms * _TINY
+    scores, errors = np.empty((2, matrix.shape[0]))
+    for rows, block in matrix.chunks():
         scores[rows] = block @ rounded[:-1]
         errors[rows] = abs(block) @ slack[:-1]
     scores = signs * (scores + rounded[-1])
@@ -69,13 +75,13 @@ def score_bounds(
 
 
 def exact_scores(
-    table: Table, signs: np.ndarray, w: Sequence[Fraction], b: Fraction, rows: np.ndarray
+    matrix: ExactMatrix, signs: np.ndarray, w: Sequence[Fraction], b: Fraction, rows: np.ndarray
 ) -> Iterator[tuple[int, Fraction]]:
     """Each of `rows`, with its sign * (w·x + b)."""
-    step = max(1, _EXACT_CELLS * table.shape[0] // max(1, table.floats.size))
+    step = max(1, _EXACT_CELLS * matrix.shape[0] // max(1, matrix.floats.size))
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
-        cells = table.cells(some)
+        cells = matrix.integers(some)
         scaled = [w[j] / unit for j, unit in zip(cells.used, cells.units, strict=True)]
         whole, one = _over_one_denominator([*scaled, b])
         totals = np.full(len(some), whole[-1], object)

@@ -3,7 +3,7 @@
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
-from rosenblatt.proofs.lifting import solve_integers
+from rosenblatt.proofs.integer_solver import solve_integers
 from rosenblatt.proofs.problem import Problem, Witness
 
 _PRIME = 2**31 - 1
@@ -62,7 +62,7 @@ def identical_rows(problem: Problem, fingerprints: np.ndarray, order: np.ndarray
     meeting = np.flatnonzero((signs[1:] != signs[:-1]) & (gaps < 1e-9))
     for at in meeting[np.argsort(gaps[meeting], kind="stable")[:50]]:
         pair = order[at : at + 2]
-        first, second = problem.table.cells(pair).dense()
+        first, second = problem.matrix.integers(pair).dense()
         if (first == second).all():
             return Witness(pair, [1, 1])
     return None

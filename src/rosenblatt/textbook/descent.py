@@ -10,7 +10,7 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact, nearest_float
 from rosenblatt.phrases import count
-from rosenblatt.textbook.inputs import whole_number
+from rosenblatt.textbook.trace_arguments import whole_number
 
 _RUNAWAY = 1e100  # How many times its first size θ may grow before that counts as divergence.
 _RISES = 10  # How many ever longer steps uphill count as divergence when the limit is reached.

@@ -6,9 +6,9 @@ from fractions import Fraction
 from rosenblatt.errors import InputError
 from rosenblatt.labels.signs import Labels
 from rosenblatt.phrases import count
-from rosenblatt.textbook.inputs import MAX_VALUES
 from rosenblatt.textbook.notation import formula
 from rosenblatt.textbook.steps import Step, Steps
+from rosenblatt.textbook.trace_arguments import MAX_VALUES
 
 
 @dataclass(frozen=True, repr=False, eq=False)

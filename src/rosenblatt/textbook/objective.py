@@ -7,8 +7,8 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
 from rosenblatt.labels.signs import signs_of
 from rosenblatt.textbook.exact_array import ExactArray
-from rosenblatt.textbook.inputs import exact_matrix, exact_vector, target_columns
 from rosenblatt.textbook.point_set import LabelledPoints, PointSet
+from rosenblatt.textbook.trace_arguments import exact_matrix, exact_vector, target_columns
 
 
 def loss(X: Any, y: Any, w: Any, b: Any = 0, *, positive: Any = None) -> Fraction:

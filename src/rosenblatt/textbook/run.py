@@ -11,8 +11,8 @@ from rosenblatt.errors import InputError
 from rosenblatt.phrases import count
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.history import UnitHistory
-from rosenblatt.textbook.inputs import exact_matrix
 from rosenblatt.textbook.step_table import Reportable
+from rosenblatt.textbook.trace_arguments import exact_matrix
 
 
 @dataclass(frozen=True, repr=False, eq=False)

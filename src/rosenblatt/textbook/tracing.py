@@ -14,18 +14,18 @@ from rosenblatt.labels.signs import classes_of, signs_of
 from rosenblatt.progress import progress_bar
 from rosenblatt.textbook.algorithms import FORMS, Snapshot, dual_without_gram
 from rosenblatt.textbook.exact_array import ExactArray
-from rosenblatt.textbook.inputs import (
+from rosenblatt.textbook.layer import Layer
+from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
+from rosenblatt.textbook.point_set import LabelledPoints, PointSet
+from rosenblatt.textbook.run import Run
+from rosenblatt.textbook.steps import Steps
+from rosenblatt.textbook.trace_arguments import (
     column_names,
     exact_matrix,
     exact_vector,
     target_columns,
     whole_number,
 )
-from rosenblatt.textbook.layer import Layer
-from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
-from rosenblatt.textbook.point_set import LabelledPoints, PointSet
-from rosenblatt.textbook.run import Run
-from rosenblatt.textbook.steps import Steps
 
 # Every step's weights are kept, at up to about 60 bytes each and 600 bytes a step.
 MAX_WEIGHTS_KEPT = 20_000_000

@@ -12,8 +12,8 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz_mat
 
-from rosenblatt.proofs.cells import Cells
-from rosenblatt.proofs.nearest import least_distance
+from rosenblatt.exact.integer_rows import IntegerRows
+from rosenblatt.proofs.least_distance import least_distance
 from rosenblatt.proofs.problem import ZERO, Plane, Problem, Witness
 from rosenblatt.proofs.witness import exact_witness, independent_columns
 from rosenblatt.proofs.wolfe import nearest_point
@@ -29,7 +29,7 @@ def settle_exactly(problem: Problem, rows: np.ndarray) -> Plane | Witness:
         answer = _settle(problem, rows)
         if isinstance(answer, Witness):
             return answer
-        wrong = problem.rows_below(answer, 0, max(16, min(len(rows), problem.table.shape[1])))
+        wrong = problem.rows_below(answer, 0, max(16, min(len(rows), problem.matrix.shape[1])))
         if not len(wrong):
             return answer
         rows = np.union1d(rows, wrong)
@@ -70,7 +70,7 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
         floats = _unit_rows(current)
         weights, direction = least_distance(floats, problem.clock)
         if direction is not None:
-            w = as_integers(direction[:, None] / abs(direction).max())
+            w = _as_integers(direction[:, None] / abs(direction).max())
             if min((current * w).entries()) > 0:
                 for change in reversed(changes):
                     w = change * w
@@ -86,12 +86,12 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
         pull = floats[support] * weights[support, None] / max(gap, _STRONGEST)
         _, strengths, axes = np.linalg.svd(pull, full_matrices=False)
         shrink = 1 - 1 / np.hypot(1, strengths)
-        changes.append(as_integers(np.eye(len(columns)) - axes.T * shrink @ axes))
+        changes.append(_as_integers(np.eye(len(columns)) - axes.T * shrink @ axes))
         current *= changes[-1]
     return None
 
 
-def as_integers(values: np.ndarray) -> fmpz_mat:
+def _as_integers(values: np.ndarray) -> fmpz_mat:
     """Floats within ±1, magnified and rounded."""
     return fmpz_mat(np.rint(np.ldexp(values, _BITS)).astype(np.int64).tolist())
 
@@ -106,7 +106,7 @@ def _unit_rows(matrix: fmpz_mat) -> np.ndarray:
 
 
 def _short_plane(
-    problem: Problem, cells: Cells, block: np.ndarray, centre: np.ndarray, w: np.ndarray
+    problem: Problem, cells: IntegerRows, block: np.ndarray, centre: np.ndarray, w: np.ndarray
 ) -> Plane:
     """The separator w of `block` in the user's units, with no more digits than it needs."""
     least, reach = (block @ w).min(), abs(block).max(axis=0)

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.proofs.errors import UndecidedError
-from rosenblatt.proofs.nearest import least_distance
+from rosenblatt.proofs.least_distance import least_distance
+from rosenblatt.proofs.milder_scales import with_milder_scales
 from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, ZERO, Plane, Problem, lowest
-from rosenblatt.proofs.taming import tame
+from rosenblatt.proofs.unanswered import UndecidedError
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 from rosenblatt.proofs.wolfe import nearest_point
 
@@ -30,13 +30,13 @@ _ROUNDS = 100
 Proposal = tuple[np.ndarray, np.ndarray]  # A direction, and a weight for each row.
 
 
-class Widest(NamedTuple):
+class MarginSolution(NamedTuple):
     plane: Plane  # Every row scores at least 1.
     support: np.ndarray
     squared_margin: Fraction  # Of this plane, and so never above the best.
 
 
-def widest(problem: Problem, *, free_intercept: bool) -> Widest:
+def solve_max_margin(problem: Problem, *, free_intercept: bool) -> MarginSolution:
     """Solve for separable rows. The intercept counts in the norm unless it is free."""
     space = _Space(problem, free_intercept and problem.intercept)
     weights = np.zeros(len(problem.signs))
@@ -45,10 +45,12 @@ def widest(problem: Problem, *, free_intercept: bool) -> Widest:
             if len(answer.support) > _ALWAYS_EXACT:
                 return answer
             return _exactly(problem, space.free, weights)
-    if math.prod(problem.table.shape) <= MAX_BLOCK_CELLS:
+    if math.prod(problem.matrix.shape) <= MAX_BLOCK_CELLS:
         counted = problem.intercept and not space.free
-        table = tame(problem.table, counted_intercept=counted, centre=problem.intercept)
-        milder = _Space(replace(problem, table=table, intercept=space.free), space.free)
+        matrix = with_milder_scales(
+            problem.matrix, counted_intercept=counted, centre=problem.intercept
+        )
+        milder = _Space(replace(problem, matrix=matrix, intercept=space.free), space.free)
         _, weights = next(milder.proposals(), (None, weights))
     return _exactly(problem, space.free, weights)
 
@@ -58,7 +60,7 @@ class _Space:
 
     def __init__(self, problem: Problem, free: bool) -> None:
         self.problem, self.free = problem, free
-        rows = problem.table.floats.astype(np.float64)
+        rows = problem.matrix.floats.astype(np.float64)
         height, width = rows.shape
         self.columns, self.centre = np.arange(width), np.zeros(width)
         if sparse.issparse(rows):
@@ -71,7 +73,7 @@ class _Space:
         counted = problem.intercept and not free
         self.factor = 2.0 ** -min(max(math.frexp(max(largest, counted))[1], -1000), 1022)
         values *= self.factor
-        if problem.table.rounding > 1e-10 and not problem.table.originals:
+        if problem.matrix.rounding > 1e-10 and not problem.matrix.originals:
             values[...] = _as_printed(values / self.factor) * self.factor
         if free and not sparse.issparse(rows):
             self.centre = rows.mean(axis=0)
@@ -141,7 +143,7 @@ class _Space:
         return np.flatnonzero(weights)
 
     @np.errstate(all="ignore")
-    def proven(self, direction: np.ndarray, weights: np.ndarray) -> Widest | None:
+    def proven(self, direction: np.ndarray, weights: np.ndarray) -> MarginSolution | None:
         """The proposal, if its margin is within the tolerance of the bound that the weights set."""
         problem, signs = self.problem, self.problem.signs
         sides = [signs > 0, signs < 0] if self.free else [signs != 0]
@@ -150,7 +152,7 @@ class _Space:
         length = np.linalg.norm(direction[:-1] if self.free else direction)
         rough = (self.Z @ direction).min() / length
         blur = 2.0**-52 * (_longest(self.Z) + np.linalg.norm(self.centre))
-        if not rough >= (ceiling + blur) * (1 - TOLERANCE) or problem.table.rounding == math.inf:
+        if not rough >= (ceiling + blur) * (1 - TOLERANCE) or problem.matrix.rounding == math.inf:
             return None
 
         used = np.flatnonzero(direction[:-1])
@@ -166,23 +168,25 @@ class _Space:
             return None
         plane = Plane(tuple(value and value / least for value in plane.w), plane.b / least)
         support = np.flatnonzero(weights > 1e-10 * weights.max())
-        return Widest(plane, support, least**2 / squared)
+        return MarginSolution(plane, support, least**2 / squared)
 
 
 def _least_score(problem: Problem, plane: Plane) -> Fraction:
     """A lower bound on the scores, which are about 1, that loses far less than the tolerance."""
-    low, high = score_bounds(problem.table, problem.signs, *plane)
+    low, high = score_bounds(problem.matrix, problem.signs, *plane)
     level = high.min() - TOLERANCE / 10
     if not np.isfinite(level):
         return ZERO
     least = Fraction(low[low >= level].min(initial=high.min()))
-    for _, score in exact_scores(problem.table, problem.signs, *plane, np.flatnonzero(low < level)):
+    for _, score in exact_scores(
+        problem.matrix, problem.signs, *plane, np.flatnonzero(low < level)
+    ):
         problem.clock.tick("checking the support rows exactly")
         least = min(least, score)
     return least
 
 
-def _exactly(problem: Problem, free: bool, guess: np.ndarray) -> Widest:
+def _exactly(problem: Problem, free: bool, guess: np.ndarray) -> MarginSolution:
     signs = problem.signs
     rows = np.union1d(np.flatnonzero(guess > 0), [signs.argmin(), signs.argmax()])
     if len(rows) > MAX_EXACT_SUPPORT:
@@ -208,7 +212,7 @@ def _exactly(problem: Problem, free: bool, guess: np.ndarray) -> Widest:
         wanting = problem.rows_below(plane, 1, width + 16)
         if not len(wanting):
             squared = Fraction(total**2, corral.point @ corral.point * ((1 + free) * unit) ** 2)
-            return Widest(plane, np.sort(rows[list(corral.weights)]), squared)
+            return MarginSolution(plane, np.sort(rows[list(corral.weights)]), squared)
         rows, start = np.concatenate([rows, wanting]), corral.weights
 
 

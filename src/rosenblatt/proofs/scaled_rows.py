@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.exact.decimals import exact
+from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.proofs.problem import ZERO, Plane, Problem
-from rosenblatt.proofs.table import Table
 
 _SAMPLE = 256
 _WIDEST_RANGE = (
@@ -18,24 +18,24 @@ _WIDEST_RANGE = (
 )
 
 
-class Scaled:
+class ScaledRows:
     """The rows as (x - centre) / 2**powers over `columns`, then a 1 if there is an intercept.
 
     The centre is a median, which ignores outliers and leaves a mostly-zero column sparse. Dense
-    rows are scaled as they are asked for, so the table isn't copied.
+    rows are scaled as they are asked for, so the matrix isn't copied.
     """
 
-    def __init__(self, table: Table, intercept: bool) -> None:
-        self.intercept, self.is_sparse, self._table = (
+    def __init__(self, matrix: ExactMatrix, intercept: bool) -> None:
+        self.intercept, self.is_sparse, self._matrix = (
             intercept,
-            sparse.issparse(table.floats),
-            table,
+            sparse.issparse(matrix.floats),
+            matrix,
         )
         if self.is_sparse:
-            self._scale_sparse(table.floats.astype(np.float64))
+            self._scale_sparse(matrix.floats.astype(np.float64))
         else:
-            self._scale_dense(table)
-        self.shape = table.shape[0], len(self.columns) + intercept
+            self._scale_dense(matrix)
+        self.shape = matrix.shape[0], len(self.columns) + intercept
 
     def signed(self, signs: np.ndarray, rows: Any = slice(None)) -> Any:
         """Some rows times their signs, each scaled so that its largest entry is ±1."""
@@ -46,7 +46,7 @@ class Scaled:
                 sizes = signs[rows] * np.where(largest, largest, 1)
                 block.data /= np.repeat(sizes, np.diff(block.indptr))
             return block
-        floats = self._table.floats[rows]
+        floats = self._matrix.floats[rows]
         block = np.ones((len(floats), self.shape[1]))
         inside = np.multiply(floats, self._factors, out=block[:, : floats.shape[1]])
         inside -= self.centre * self._factors
@@ -58,20 +58,20 @@ class Scaled:
         """Each scaled row's product with `direction`."""
         if self.is_sparse:
             return self._rows @ direction
-        floats, centre = self._table.floats, self.centre * self._factors
+        floats, centre = self._matrix.floats, self.centre * self._factors
         w, b = direction[: len(centre)], direction[len(centre) :].sum()
         moderate = abs(centre).max() < 1e4 and abs(self.powers).max() < 800
         if moderate and floats.dtype == np.float64:
             return floats @ (w * self._factors) + (b - centre @ w)
-        chunks = self._table.chunks()
+        chunks = self._matrix.chunks()
         return np.concatenate([(block * self._factors - centre) @ w for _, block in chunks]) + b
 
-    def _scale_dense(self, table: Table) -> None:
-        self.columns = np.arange(table.shape[1])
-        sample = np.sort(_sample(table.floats).astype(np.float64), axis=0)
+    def _scale_dense(self, matrix: ExactMatrix) -> None:
+        self.columns = np.arange(matrix.shape[1])
+        sample = np.sort(_sample(matrix.floats).astype(np.float64), axis=0)
         self.centre = sample[(len(sample) - 1) // 2] * self.intercept
         usual = np.sort(abs(sample / 2 - self.centre / 2), axis=0)[len(sample) * 9 // 10]
-        chunks = (block for _, block in table.chunks())
+        chunks = (block for _, block in matrix.chunks())
         low = next(chunks).copy()
         high = low.copy()
         for block in chunks:  # Far quicker than reducing along the rows.

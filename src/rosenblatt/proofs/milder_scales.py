@@ -3,19 +3,21 @@
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.proofs.table import Table
+from rosenblatt.exact.exact_matrix import ExactMatrix
 
 _RANGE_BITS = 24
 
 
 @np.errstate(under="ignore")
-def tame(table: Table, *, counted_intercept: bool, centre: bool) -> Table:
+def with_milder_scales(
+    matrix: ExactMatrix, *, counted_intercept: bool, centre: bool
+) -> ExactMatrix:
     """Keep the order of the columns' scales, but bring them within reach of floating point.
 
     If the intercept counts in the norm, the rows (x, 1) are first rotated so that their mean lies
     along one axis. That turns a huge offset into one large column and one small one.
     """
-    rows = table.floats.toarray() if sparse.issparse(table.floats) else table.floats
+    rows = matrix.floats.toarray() if sparse.issparse(matrix.floats) else matrix.floats
     power = np.frexp(max(abs(rows).max(), counted_intercept))[1]
     rows = np.ldexp(rows.astype(np.float64), -power)
     mean = rows.mean(axis=0)
@@ -40,4 +42,4 @@ def tame(table: Table, *, counted_intercept: bool, centre: bool) -> Table:
     widest_gap = max(
         cap for cap in np.arange(0, _RANGE_BITS / 2, 0.1) if gaps.clip(0, cap).sum() <= _RANGE_BITS
     )
-    return Table(np.ldexp(rows, -powers) * 2 ** gaps.clip(0, widest_gap).cumsum()[level])
+    return ExactMatrix(np.ldexp(rows, -powers) * 2 ** gaps.clip(0, widest_gap).cumsum()[level])

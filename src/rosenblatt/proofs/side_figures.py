@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.proofs.errors import UndecidedError
+from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.proofs.margins import MaxMargin, MistakeBound, max_margin_of, mistake_bound_of
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.table import Table
+from rosenblatt.proofs.unanswered import UndecidedError
 
 _MOST_CENTRED_COLUMNS = 500
 _MOST_CENTRED_CELLS = 50_000_000
@@ -47,9 +47,9 @@ def work_out_theory(problem: Problem) -> Theory:
     try:
         theory.best = max_margin_of(problem)
         theory.bound = mistake_bound_of(problem)
-        table, theory.centred = standardise(problem.table, problem.intercept)
-        if Search(table, problem.intercept, problem.clock).decide(problem.signs > 0):
-            theory.standardised = mistake_bound_of(replace(problem, table=table))
+        matrix, theory.centred = standardise(problem.matrix, problem.intercept)
+        if Search(matrix, problem.intercept, problem.clock).decide(problem.signs > 0):
+            theory.standardised = mistake_bound_of(replace(problem, matrix=matrix))
         else:
             theory.unsettled.append("Standardising in floating point rounds away the separation.")
     except UndecidedError as error:
@@ -57,16 +57,18 @@ def work_out_theory(problem: Problem) -> Theory:
     return theory
 
 
-def standardise(table: Table, centre: bool) -> tuple[Table, bool]:
+def standardise(matrix: ExactMatrix, centre: bool) -> tuple[ExactMatrix, bool]:
     """Columns with a root mean square of 1, and whether they are centred, which can fill them."""
-    rows = table.floats.astype(np.float64)
+    rows = matrix.floats.astype(np.float64)
     height, width = rows.shape
     if sparse.issparse(rows):
         if width > _MOST_CENTRED_COLUMNS or height * width > _MOST_CENTRED_CELLS:
-            rows.data /= abs(rows).max(axis=0).toarray().ravel()[rows.indices].clip(table.underflow)
+            rows.data /= (
+                abs(rows).max(axis=0).toarray().ravel()[rows.indices].clip(matrix.underflow)
+            )
             squares = np.bincount(rows.indices, rows.data**2) / height
             rows.data /= np.sqrt(np.where(squares, squares, 1))[rows.indices]
-            return Table(rows), False
+            return ExactMatrix(rows), False
         rows = rows.toarray()
     rows = np.ldexp(rows, -np.frexp(abs(rows).max(axis=0))[1])
     if centre:
@@ -74,7 +76,7 @@ def standardise(table: Table, centre: bool) -> tuple[Table, bool]:
         rows -= rows.mean(axis=0)
     spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / height)
     rows /= np.where(spread, spread, 1)
-    return Table(rows), centre
+    return ExactMatrix(rows), centre
 
 
 def _record(bound: MistakeBound) -> dict[str, float | None]:

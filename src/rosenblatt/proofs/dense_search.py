@@ -8,18 +8,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rosenblatt.proofs.nearest import least_distance
+from rosenblatt.proofs.exact_search import settle_exactly
+from rosenblatt.proofs.least_distance import least_distance
 from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import Plane, Problem, Witness, lowest
-from rosenblatt.proofs.scaled import Scaled
+from rosenblatt.proofs.scaled_rows import ScaledRows
 from rosenblatt.proofs.witness import exact_witness
-from rosenblatt.proofs.zoom import settle_exactly
 
 _NEWTON_FROM = 128  # Columns and rows, past which matrix products beat one pivot at a time.
 _ROUNDS = 100
 
 
-def settle_narrow(problem: Problem, scaled: Scaled) -> Plane | Witness:
+def settle_dense(problem: Problem, scaled: ScaledRows) -> Plane | Witness:
     height, width = scaled.shape
     pool = np.arange(height)
     if min(height, width) > _NEWTON_FROM and height < 200 * width:
@@ -32,7 +32,7 @@ def settle_narrow(problem: Problem, scaled: Scaled) -> Plane | Witness:
     return settle_from(problem, scaled, np.random.default_rng(0).choice(pool, size, replace=False))
 
 
-def settle_from(problem: Problem, scaled: Scaled, rows: np.ndarray) -> Plane | Witness:
+def settle_from(problem: Problem, scaled: ScaledRows, rows: np.ndarray) -> Plane | Witness:
     """The answer for the whole problem, with `rows` as the first working set."""
     batch = scaled.shape[1] + 16
     for _ in range(_ROUNDS):
@@ -54,7 +54,7 @@ def settle_from(problem: Problem, scaled: Scaled, rows: np.ndarray) -> Plane | W
     return settle_exactly(problem, rows)
 
 
-def descend(problem: Problem, scaled: Scaled) -> Iterator[Plane | np.ndarray]:
+def descend(problem: Problem, scaled: ScaledRows) -> Iterator[Plane | np.ndarray]:
     """Yield a proven separator, or each row's shortfall whenever Newton's method stalls."""
     Z = scaled.signed(problem.signs)
     w, targets, before = np.zeros(Z.shape[1]), np.ones(Z.shape[0]), np.inf
@@ -70,7 +70,9 @@ def descend(problem: Problem, scaled: Scaled) -> Iterator[Plane | np.ndarray]:
         before = loss
 
 
-def _proven(problem: Problem, scaled: Scaled, direction: np.ndarray, slack: float) -> Plane | None:
+def _proven(
+    problem: Problem, scaled: ScaledRows, direction: np.ndarray, slack: float
+) -> Plane | None:
     if not slack > 0:
         return None
     plane = scaled.plane(problem, direction, slack)
