@@ -82,7 +82,9 @@ class RunEnding:
             said.append(self._against_bound(_written(self.bound)))
         if run.separates and self.best:
             margins = {"margin": run.margin, "best": self.best.margin}
-            said.append(say("Margin: {margin:.4g}, against the best possible, {best:.4g}.", **margins))
+            said.append(
+                say("Margin: {margin:.4g}, against the best possible, {best:.4g}.", **margins)
+            )
         elif run.separates or self.bound is None:
             said.append(say("Settling the bound and margin takes longer: run `rosenblatt check`."))
         return said
