@@ -1,11 +1,10 @@
-"""Damaged files give a result or a clear error. Set FUZZ_SECONDS for a longer run."""
+"""Damaged files give a result or a clear error. Set FUZZ_CASES for a longer run."""
 
 import contextlib
 import gzip
 import io
 import os
 import random
-import time
 
 import polars as pl
 import pytest
@@ -14,7 +13,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.labelled import read_labelled
 from rosenblatt.files.reading import limits
 
-SECONDS = float(os.environ.get("FUZZ_SECONDS", 1.5))
+CASES = int(os.environ.get("FUZZ_CASES", 150))
 TEXTS = [
     b'x,size,note,y\n1,2.5,"a, b",p\n2,?,c,q\n3,-1e3,"d\n""e""",p\n4,.5,f,q\n5,6,g,p\n',
     b"Title\n\nx;z;y\n1,5;2;a\n2,5;1.000;b\n3,5;4;a\n",
@@ -48,12 +47,9 @@ def damage(content, rng):
 
 
 def cases(originals):
-    deadline = time.monotonic() + SECONDS
-    for seed in range(10**9):
+    for seed in range(CASES):
         rng = random.Random(seed)
         yield rng.choice(originals), rng
-        if seed > 20 and time.monotonic() > deadline:
-            return
 
 
 def test_text_is_read_the_same_in_any_blocks_by_either_parser(read, monkeypatch):
@@ -64,15 +60,19 @@ def test_text_is_read_the_same_in_any_blocks_by_either_parser(read, monkeypatch)
             data = read(content)
             return data.rows, data.labels, data.lines
 
+    successes = 0
     for original, rng in cases(TEXTS):
         content = damage(original, rng)
         plain = outcome(content, 1000, 1000)
+        successes += plain is not None
         assert outcome(content, 0, 1000) == plain, content
         assert outcome(content, 0, rng.randrange(16, 60)) == plain, content
+    assert CASES / 4 < successes < CASES
 
 
 def test_any_text_can_follow_training_or_be_read_whole(read, file):
     layouts = [read(text).layout for text in TEXTS]
+    followed = whole = 0
     for original, rng in cases(TEXTS):
         content = damage(original, rng)
         with contextlib.suppress(InputError):
@@ -84,9 +84,13 @@ def test_any_text_can_follow_training_or_be_read_whole(read, file):
                 need_label=False,
             )
             assert len(data.rows) == len(data.lines), content
+            followed += 1
         with contextlib.suppress(InputError):
             data = read_labelled(file(content))
             assert data.X.shape == (len(data.y), len(data.feature_names)), content
+            whole += 1
+    assert followed > CASES / 5
+    assert whole > CASES / 5
 
 
 @pytest.mark.parametrize("writer", ["write_parquet", "write_excel", "gzip", "utf-16"])
@@ -96,7 +100,13 @@ def test_damaged_binary_files(read, writer):
         getattr(frame, writer)(out)
     else:
         out.write(gzip.compress(TEXTS[0]) if writer == "gzip" else TEXTS[0].decode().encode(writer))
+    assert read(out.getvalue()).labels[-1] in ("1", "p")
+    refused = 0
     for original, rng in cases([out.getvalue()]):
-        with contextlib.suppress(InputError):
+        try:
             data = read(damage(original, rng))
+        except InputError:
+            refused += 1
+        else:
             assert len(data.rows) == len(data.labels) == len(data.lines)
+    assert CASES / 4 < refused < CASES

@@ -19,8 +19,7 @@ from rosenblatt.files.features.encoder import Encoder
 from rosenblatt.files.features.labels import Classes
 from rosenblatt.files.features.rows import Entries, Rows
 from rosenblatt.files.features.scaling import Features
-from rosenblatt.files.reading import Layout, ReadOptions, open_data
-from rosenblatt.files.reading.tables import NoRows, WordsAmongNumbers
+from rosenblatt.files.reading import Layout, NoRows, ReadOptions, WordsAmongNumbers, open_data
 from rosenblatt.pipeline.inputs import Label
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.settings import Settings

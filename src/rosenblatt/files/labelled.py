@@ -15,7 +15,7 @@ from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch
 from rosenblatt.files.reading.numbers import Spelling, blanked
-from rosenblatt.files.reading.source import Column, open_data
+from rosenblatt.files.reading.source import ColumnKey, open_data
 from rosenblatt.files.roles import Role
 
 
@@ -68,7 +68,7 @@ class LabelledData(Batch):
 def read_labelled(
     path: Any,
     options: ReadOptions | None = None,
-    label: Column | Sequence[Column] | None = None,
+    label: ColumnKey | Sequence[ColumnKey] | None = None,
     columns: ColumnChoices | None = None,
 ) -> LabelledData:
     """Read all of one file. No number, category or label may be missing."""

@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import polars as pl
 
 from rosenblatt.engine.threads import core_count
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 T = TypeVar("T")
 
@@ -40,14 +43,14 @@ class TableBatch(Batch):
 
 @dataclass(kw_only=True)
 class SparseBatch(Batch):
-    """Features in CSR form. Column j holds the index that the file writes as j."""
+    """Features in CSR form. ColumnKey j holds the index that the file writes as j."""
 
     data: np.ndarray
     indices: np.ndarray
     indptr: np.ndarray
     width: int
 
-    def matrix(self, width: int | None = None) -> Any:
+    def matrix(self, width: int | None = None) -> "csr_array":
         """The rows as a SciPy array, padded or cut to `width` columns."""
         from scipy.sparse import csr_array
 
@@ -57,14 +60,17 @@ class SparseBatch(Batch):
         return rows[:, :width] if width < self.width else rows
 
 
-def run_ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
-    """Yield the jobs' results in order, while threads work on the next few."""
+DataBatch = TableBatch | SparseBatch
+
+
+def run_ahead(tasks: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
+    """Yield the tasks' results in order, while threads work on the next few."""
     threads = min(core_count(), pl.thread_pool_size(), 4)
     pending: deque[Future[T]] = deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="rosenblatt-read")
     try:
-        for job in jobs:
-            pending.append(pool.submit(job))
+        for task in tasks:
+            pending.append(pool.submit(task))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

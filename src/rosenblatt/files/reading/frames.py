@@ -14,11 +14,11 @@ from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
-from rosenblatt.files.reading.tables import Job, Table, check_width, trimmed
+from rosenblatt.files.reading.table_reader import BatchTask, TableReader, check_width, trimmed
 from rosenblatt.phrases import shown
 
 
-class FrameTable(Table):
+class FrameReader(TableReader):
     """A table whose rows can be fetched by position. Its columns are named "0", "1", ..."""
 
     def __init__(
@@ -47,7 +47,7 @@ class FrameTable(Table):
         decimal = options.decimal or infer_decimal(list(self.sample.values()))
         self.spelling = Spelling(decimal, options.missing)
 
-    def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
+    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
         step = max(2 * limits.BLOCK_BYTES // self.row_bytes, 1)
         names = [str(position) for position in columns]
         start = 0
@@ -119,23 +119,23 @@ def refusing(name: str, description: str) -> Iterator[None]:
         raise InputError(f"{name} can't be read as {description}: {reason}.") from None
 
 
-def parquet_table(name: str, path: Path, options: ReadOptions) -> FrameTable:
+def parquet_table(name: str, path: Path, options: ReadOptions) -> FrameReader:
     with refusing(name, "Parquet"):
         rows = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
         names = rows.collect_schema().names()
     # pandas stores a frame's row labels as a last column, which would pass for the label.
     kept = [at for at, column in enumerate(names) if not column.startswith("__index_level_")]
     rows = rows.select(pl.nth(at).alias(str(new)) for new, at in enumerate(kept))
-    return FrameTable(name, "Parquet", [names[at] for at in kept], rows, options)
+    return FrameReader(name, "Parquet", [names[at] for at in kept], rows, options)
 
 
-def memory_table(data: Any, options: ReadOptions) -> FrameTable:
+def memory_table(data: Any, options: ReadOptions) -> FrameReader:
     """A pandas or Polars frame, a dictionary of columns, a list of records or a 2-D array."""
     name = "the data frame"
     with refusing(name, "a table"):
         header, columns = _columns(data)
         frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
-    return FrameTable(name, "a data frame", header, frame, options)
+    return FrameReader(name, "a data frame", header, frame, options)
 
 
 def _columns(data: Any) -> tuple[list[str] | None, list[pl.Series]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading.layout import Layout, loosely
 from rosenblatt.files.reading.numbers import Spelling
-from rosenblatt.files.reading.quoting import Row
+from rosenblatt.files.reading.quoting import SampleRow
 
 _MAX_TITLE_ROWS = 100
 _USUAL_NAMES = {"label", "class", "target", "y", "category", "text", "sentiment", "标签", "类别"}
@@ -19,12 +19,12 @@ class Top(NamedTuple):
 
     header: list[str] | None
     width: int
-    body: list[Row]  # The sample's rows of data.
-    skipped: list[Row]
+    body: list[SampleRow]  # The sample's rows of data.
+    skipped: list[SampleRow]
 
 
 def find_top(
-    rows: list[Row],
+    rows: list[SampleRow],
     width: int,
     spaced: bool,
     spelling: Spelling,
@@ -76,7 +76,7 @@ def _header_cells(cells: list[str], width: int, spaced: bool) -> list[str]:
 class _Judge:
     """Compares the first rows of a sample with the rows below them."""
 
-    def __init__(self, rows: list[Row], width: int, spelling: Spelling, like: Layout | None):
+    def __init__(self, rows: list[SampleRow], width: int, spelling: Spelling, like: Layout | None):
         self.rows, self.width, self.like = rows, width, like
         self.numbers, self.words = spelling.sort(cell for row in rows for cell in row.cells)
 

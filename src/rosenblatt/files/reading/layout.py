@@ -33,7 +33,7 @@ class Layout:
         }
 
     @classmethod
-    def from_dict(cls, stored: Any) -> "Layout":
+    def from_dict(cls, stored: object) -> "Layout":
         """The inverse of `to_dict`, which trusts nothing in its argument."""
         damaged = InputError("The description of the training file's columns is damaged.")
         kinds = {field.name: type(field.default) for field in fields(cls)}

@@ -11,8 +11,8 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import SparseBatch
-from rosenblatt.files.reading.cells import read_lines
-from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
+from rosenblatt.files.reading.csv_columns import read_lines
+from rosenblatt.files.reading.streams import NEWLINE, LineBlock, File, count
 from rosenblatt.phrases import shown
 
 
@@ -24,7 +24,7 @@ class TypedSparseBatch(SparseBatch):
 
 
 @dataclass
-class LibsvmFile:
+class LibsvmReader:
     file: File
     skip: int
     description = "in LIBSVM format"
@@ -33,13 +33,13 @@ class LibsvmFile:
     def name(self) -> str:
         return self.file.name
 
-    def jobs(self, as_typed: bool) -> Iterator[Callable[[], SparseBatch]]:
+    def tasks(self, as_typed: bool) -> Iterator[Callable[[], SparseBatch]]:
         from rosenblatt.compiled.libsvm_parser import parse_libsvm
 
         for block in self.file.blocks(self.skip):
             yield partial(self._parse, parse_libsvm, block, as_typed)
 
-    def _parse(self, kernel: Callable[..., tuple], block: Block, as_typed: bool) -> SparseBatch:
+    def _parse(self, kernel: Callable[..., tuple], block: LineBlock, as_typed: bool) -> SparseBatch:
         text = block.text
         most_rows, most_values = count(text, NEWLINE), count(text, ord(":"))
         data, indices = np.empty(most_values), np.empty(most_values, np.int32)
@@ -81,7 +81,7 @@ class LibsvmFile:
             return TypedSparseBatch(**vars(batch), typed=typed)
         return batch if in_order else _in_order(batch)
 
-    def _fault(self, block: Block, at: int) -> InputError:
+    def _fault(self, block: LineBlock, at: int) -> InputError:
         """Explain the token at a position where the parser stopped."""
         line = block.first_line + block.text.count(b"\n", 0, at)
         column = at - block.text.rfind(b"\n", 0, at)

@@ -17,7 +17,7 @@ QUOTE = ord('"')
 _INSIDE = rb'(?:[^"]++|"")*+'
 
 
-class Row(NamedTuple):
+class SampleRow(NamedTuple):
     """One record of a sample: the line it starts on, and its trimmed cells."""
 
     line: int
@@ -99,7 +99,7 @@ def _unquoted(cell: str) -> str:
     return cell
 
 
-def split_rows(text: bytes, separator: str, quoted: bool, line: int) -> list[Row]:
+def split_rows(text: bytes, separator: str, quoted: bool, line: int) -> list[SampleRow]:
     """The first few records that aren't blank. The text starts at `line`."""
     if separator == " ":
         text = single_spaced(text)
@@ -110,12 +110,12 @@ def split_rows(text: bytes, separator: str, quoted: bool, line: int) -> list[Row
         ends = positions(text, NEWLINE)
         ending = outside(ends, quotes)
         ends, numbers = ends[ending], numbers[ending]
-    rows: list[Row] = []
+    rows: list[SampleRow] = []
     start = seen = 0
     for end, following in zip(ends.tolist(), numbers.tolist(), strict=True):
         cells = split_cells(text[start:end].decode(), separator, quoted) if end > start else []
         if any(cells):
-            rows.append(Row(line, cells))
+            rows.append(SampleRow(line, cells))
             seen += len(cells)
             if len(rows) == limits.SAMPLE_ROWS or (len(rows) > 10 and seen > limits.SAMPLE_CELLS):
                 break

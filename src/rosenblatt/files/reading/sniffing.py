@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.quoting import Row, split_rows
+from rosenblatt.files.reading.quoting import SampleRow, split_rows
 from rosenblatt.files.reading.streams import File
 
 NO_SEPARATOR = "\0"  # Text never holds one, so each line is a single cell.
@@ -59,11 +59,11 @@ def text_format(sample: bytes, name: str, expected: str) -> str:
     return "libsvm" if pairs > others or (pairs and expected == "libsvm") else "csv"
 
 
-class Split(NamedTuple):
+class CutSample(NamedTuple):
     """A sample cut into cells at one separator."""
 
     separator: str
-    rows: list[Row]
+    rows: list[SampleRow]
     width: int  # The commonest number of cells.
     fitting: int  # How many rows have it.
 
@@ -72,7 +72,7 @@ class Split(NamedTuple):
         return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / len(cells)
 
 
-def split_sample(sample: bytes, options: ReadOptions) -> Split:
+def split_sample(sample: bytes, options: ReadOptions) -> CutSample:
     """The sample's rows, cut at the separator that explains them best."""
     if options.separator:
         return split_at(sample, options.separator, options)
@@ -102,7 +102,7 @@ def split_sample(sample: bytes, options: ReadOptions) -> Split:
     return chosen
 
 
-def _reveals_numbers(spaces: Split, other: Split) -> bool:
+def _reveals_numbers(spaces: CutSample, other: CutSample) -> bool:
     cells = other.rows[len(other.rows) * 2 // 3].cells
     joined = any(sum(bool(_NUMBER.fullmatch(part)) for part in cell.split()) > 1 for cell in cells)
     cells = spaces.rows[len(spaces.rows) * 2 // 3].cells
@@ -115,7 +115,7 @@ def _reveals_numbers(spaces: Split, other: Split) -> bool:
     return plainly and spaces.number_share() > other.number_share()
 
 
-def split_at(sample: bytes, separator: str, options: ReadOptions) -> Split:
+def split_at(sample: bytes, separator: str, options: ReadOptions) -> CutSample:
     first_line = (options.skip_rows or 0) + 1
     # Tab-separated text often has bare quotes, which could pair up across rows.
     modes = [False, True] if separator == "\t" and options.quotes is None else [True]
@@ -129,5 +129,5 @@ def split_at(sample: bytes, separator: str, options: ReadOptions) -> Split:
         width, fitting = max(
             widths.items(), key=lambda item: (item[1], item[0] > 1), default=(0, 0)
         )
-        splits.append(Split(separator, rows, width, fitting))
+        splits.append(CutSample(separator, rows, width, fitting))
     return max(splits, key=lambda split: split.fitting / max(len(split.rows), 1))

@@ -5,28 +5,39 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar, Unpack
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import sniffing, totals
-from rosenblatt.files.reading.batches import TableBatch, run_ahead
-from rosenblatt.files.reading.census import Census
-from rosenblatt.files.reading.delimited import DelimitedTable
+from rosenblatt.files.reading.batches import DataBatch, SparseBatch, TableBatch, run_ahead
+from rosenblatt.files.reading.stray_words import StrayWords
+from rosenblatt.files.reading.delimited_text import DelimitedReader
 from rosenblatt.files.reading.frames import memory_table, parquet_table
 from rosenblatt.files.reading.layout import Layout, column_names, find_column, match_columns
-from rosenblatt.files.reading.libsvm import LibsvmFile
+from rosenblatt.files.reading.libsvm import LibsvmReader
+from rosenblatt.files.reading.numbers import Spelling
 from rosenblatt.files.reading.streams import File, find_files
-from rosenblatt.files.reading.tables import NoRows, Request, Table, WordsAmongNumbers
+from rosenblatt.files.reading.table_reader import NoRows, Selection, TableReader, WordsAmongNumbers
 from rosenblatt.phrases import shown
 
 T = TypeVar("T")
-Column = str | int
+ColumnKey = str | int
+
+
+class _Choices(TypedDict, total=False):
+    like: Layout | None
+    need_label: bool
+    columns: Sequence[str] | None
+    as_text: Iterable[ColumnKey]
+    as_number: Iterable[ColumnKey]
+    ignore: Iterable[ColumnKey]
+    as_typed: bool
 
 
 @contextmanager
 def open_data(
-    data: Any, options: ReadOptions | None = None, label: Column | None = None, **choices: Any
+    data: object, options: ReadOptions | None = None, label: ColumnKey | None = None, **choices: Unpack[_Choices]
 ) -> Iterator["Source"]:
     """Open a path, a list of paths, a frame or a `Source`'s files. See it for `choices`."""
     with ExitStack() as cleanup:
@@ -44,17 +55,17 @@ class Source:
 
     def __init__(
         self,
-        data: Any,
+        data: object,
         options: ReadOptions,
         cleanup: ExitStack,
-        label: Column | None = None,
+        label: ColumnKey | None = None,
         *,
         like: Layout | None = None,
         need_label: bool = True,
         columns: Sequence[str] | None = None,
-        as_text: Iterable[Column] = (),
-        as_number: Iterable[Column] = (),
-        ignore: Iterable[Column] = (),
+        as_text: Iterable[ColumnKey] = (),
+        as_number: Iterable[ColumnKey] = (),
+        ignore: Iterable[ColumnKey] = (),
         as_typed: bool = False,
     ):
         if like is not None:
@@ -62,12 +73,12 @@ class Source:
         self._options, self._cleanup, self._like = options, cleanup, like
         self._need_label, self._columns, self._as_typed = need_label, columns, as_typed
         paths = [data] if isinstance(data, str | os.PathLike) else data
-        listing = isinstance(paths, list | tuple) and all(
-            isinstance(path, str | os.PathLike) for path in paths
-        )
-        self._files: list[File] = find_files(paths, cleanup) if listing else []
+        self._files: list[File] = []
+        if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+            self._files = find_files(paths, cleanup)
         if isinstance(data, Source):  # Standard input can't be read twice, so share its copy.
-            self._files, listing = [replace(file, notes={}) for file in data._files], True
+            self._files = [replace(file, notes={}) for file in data._files]
+        listing = bool(self._files)
         self.paths = [file.path for file in self._files]
         # Jobs that write in parts often leave an empty one.
         self._files = [file for file in self._files if file.path.stat().st_size] or self._files
@@ -81,7 +92,7 @@ class Source:
         self.description = self._first.description
         self._unsettled: set[str] = set()  # Columns whose kind is only a guess so far.
         self.has_label = True
-        if isinstance(self._first, LibsvmFile):
+        if isinstance(self._first, LibsvmReader):
             if like is None and (str(label) not in ("None", "1") or any((as_text, ignore))):
                 raise InputError(
                     f"{self.name} is in LIBSVM format, where the label comes first on each line "
@@ -93,8 +104,8 @@ class Source:
         else:
             self.layout = like if label is None else self._relabel(like, self._first, label)
         self._check_kind(self._first)
-        if isinstance(self._first, Table):
-            self.has_label = self._request(self._first).label is not None
+        if isinstance(self._first, TableReader):
+            self.has_label = self._select(self._first).label is not None
 
     @property
     def notes(self) -> list[str]:
@@ -104,15 +115,15 @@ class Source:
     @property
     def label_is_text(self) -> bool:
         """Whether a frame from Python holds its labels as strings, whatever they look like."""
-        if self._files or not isinstance(self._first, Table):
+        if self._files or not isinstance(self._first, TableReader):
             return False
-        return self._request(self._first).positions.get(self.layout.label) in self._first.sample
+        return self._select(self._first).positions.get(self.layout.label) in self._first.sample
 
-    def column(self, wanted: Column) -> str:
+    def column(self, wanted: ColumnKey) -> str:
         """The name of the column with this name, or at this position from 1."""
         return find_column(wanted, self.layout.names, self._first.name)
 
-    def scan(self, consume: Callable[[Iterator[Any]], T]) -> T:
+    def scan(self, consume: Callable[[Iterator[DataBatch]], T]) -> T:
         """Return `consume(batches)`, starting it again if a guess about a column proves wrong."""
         try:
             return consume(self.batches())
@@ -122,14 +133,14 @@ class Source:
         self._settle()
         return consume(self.batches())
 
-    def batches(self) -> Iterator[Any]:
+    def batches(self) -> Iterator[DataBatch]:
         """One pass over all the rows: SparseBatch for LIBSVM, and otherwise TableBatch."""
         doubtful = self._unsettled - set(self.layout.numeric)
-        census = Census(name for name in self.layout.features if name in doubtful)
+        strays = StrayWords(name for name in self.layout.features if name in doubtful)
         empty, previous = True, None
-        for batch in self._run(self._jobs(self._request)):
-            if isinstance(self._first, Table):
-                census.add(batch, self._first.spelling)
+        for batch in self._run(self._tasks()):
+            if isinstance(batch, TableBatch):
+                strays.add(batch, self._spelling)
                 if previous and previous.file != batch.file:
                     self._refuse_totals(previous)
                 previous = replace(batch, frame=batch.frame.clone())
@@ -142,23 +153,31 @@ class Source:
             raise NoRows(f"{self.name} has no rows{header}.")
         if previous:
             self._refuse_totals(previous)
-        census.refuse_strays()
+        strays.refuse_strays()
         self._unsettled = set()
         if self._like is None and self._files:
             self.layout = replace(self.layout, encoding=self._files[0].encoding or "")
 
+    @property
+    def _spelling(self) -> Spelling:
+        assert isinstance(self._first, TableReader)
+        return self._first.spelling
+
+    def _table_batches(self) -> Iterator[TableBatch]:
+        return (batch for batch in self._run(self._tasks()) if isinstance(batch, TableBatch))
+
     def _refuse_totals(self, last: TableBatch) -> None:
         if totals.is_called_a_total(last):  # This is rare, so adding up may take another pass.
-            totals.refuse_totals(last, self._run(self._jobs(self._request)))
+            totals.refuse_totals(last, self._table_batches())
 
-    def _run(self, jobs: Iterator[Callable[[], Any]]) -> Generator[Any, None, None]:
-        with closing(run_ahead(jobs)) as results:
+    def _run(self, tasks: Iterator[Callable[[], T | None]]) -> Generator[T, None, None]:
+        with closing(run_ahead(tasks)) as results:
             self._cleanup.callback(_stop, results)  # Threads stop before their files are removed.
             yield from filter(None, results)
 
-    def _jobs(self, request: Callable[[Table], Request]) -> Iterator[Callable[[], Any]]:
-        def placed(job: Callable[[], Any], before: int, size: int) -> Any:
-            batch = job()
+    def _tasks(self) -> Iterator[Callable[[], DataBatch]]:
+        def placed(task: Callable[[], DataBatch], before: int, size: int) -> DataBatch:
+            batch = task()
             if self.size:
                 batch.progress = (before + batch.progress * size) / self.size
             return batch
@@ -167,15 +186,15 @@ class Source:
         for at, size in enumerate(self._sizes or [0]):
             part = self._open(self._files[at], self.layout) if at else self._first
             self._check_kind(part)
-            jobs: Iterator[Callable[[], Any]]
-            if isinstance(part, Table):
-                jobs = request(part).jobs(part)
+            tasks: Iterator[Callable[[], DataBatch]]
+            if isinstance(part, TableReader):
+                tasks = self._select(part).tasks(part)
             else:
-                jobs = part.jobs(self._as_typed)
-            yield from (partial(placed, job, before, size) for job in jobs)
+                tasks = part.tasks(self._as_typed)
+            yield from (partial(placed, task, before, size) for task in tasks)
             before += size
 
-    def _open(self, file: File, like: Layout | None, **changes: Any) -> Table | LibsvmFile:
+    def _open(self, file: File, like: Layout | None, **changes: Any) -> TableReader | LibsvmReader:
         options = replace(self._options, **changes)
         file.encoding = file.encoding or options.encoding
         if like and like.encoding and not like.encoding.startswith("utf"):
@@ -184,21 +203,21 @@ class Source:
         if kind == "parquet":
             return parquet_table(file.name, file.unpacked(self._cleanup), options)
         if kind == "xlsx":
-            from rosenblatt.files.reading.workbooks import SheetTable
+            from rosenblatt.files.reading.workbooks import SheetReader
 
-            return SheetTable(file, file.unpacked(self._cleanup), options, like)
+            return SheetReader(file, file.unpacked(self._cleanup), options, like)
         sample = file.sample(options.skip_rows or 0)
         if kind is None and options.separator is None:
             sparse = like.sparse if like else file.name.endswith((".svm", ".libsvm"))
             kind = sniffing.text_format(sample, file.name, "libsvm" if sparse else "csv")
         if kind == "libsvm":
-            return LibsvmFile(file, options.skip_rows or 0)
-        table = DelimitedTable(file, sample, options, like)
+            return LibsvmReader(file, options.skip_rows or 0)
+        table = DelimitedReader(file, sample, options, like)
         table.spelling = replace(table.spelling, fractions=self._as_typed)
         return table
 
-    def _check_kind(self, part: Table | LibsvmFile) -> None:
-        if isinstance(part, LibsvmFile) != self.layout.sparse:
+    def _check_kind(self, part: TableReader | LibsvmReader) -> None:
+        if isinstance(part, LibsvmReader) != self.layout.sparse:
             expected = "in LIBSVM format" if self.layout.sparse else "a table"
             raise InputError(
                 f"{part.name} is {part.description}, but the training data is {expected}."
@@ -206,11 +225,11 @@ class Source:
 
     def _infer(
         self,
-        table: Table,
-        label: Column | None,
-        as_text: Iterable[Column],
-        as_number: Iterable[Column],
-        ignore: Iterable[Column],
+        table: TableReader,
+        label: ColumnKey | None,
+        as_text: Iterable[ColumnKey],
+        as_number: Iterable[ColumnKey],
+        ignore: Iterable[ColumnKey],
     ) -> Layout:
         names = column_names(table.header, table.width)
         if len(names) < 2:
@@ -243,7 +262,7 @@ class Source:
             decimal=table.spelling.decimal or "",
         )
 
-    def _relabel(self, like: Layout, table: Table, label: Column) -> Layout:
+    def _relabel(self, like: Layout, table: TableReader, label: ColumnKey) -> Layout:
         """The training layout, for a file that keeps its label under another name or position."""
         names = column_names(table.header, table.width)
         if label == like.label:
@@ -257,13 +276,13 @@ class Source:
         order.insert(names.index(label), like.label)
         return replace(like, names=tuple(order))
 
-    def _request(self, table: Table) -> Request:
+    def _select(self, table: TableReader) -> Selection:
         layout = self.layout
         features = list(layout.features if self._columns is None else self._columns)
         wanted = [*features, layout.label] if self._need_label else features
         positions = match_columns(layout, wanted, table.header, table.width, table.name)
         units = dict(zip(layout.numeric, layout.units, strict=True))
-        return Request(
+        return Selection(
             positions,
             features,
             layout.label if layout.label in positions else None,
@@ -273,35 +292,34 @@ class Source:
 
     def _settle(self) -> None:
         """Find every column of numbers that also holds words, and make it text or refuse it."""
-        assert isinstance(self._first, Table)
         mixed: set[str] = set()
 
-        def noting(job: Callable[[], Any]) -> None:
+        def noting(task: Callable[[], DataBatch]) -> None:
             try:
-                job()
+                task()
             except WordsAmongNumbers as error:
                 if not set(error.columns) <= self._unsettled:
                     raise
                 mixed.update(error.columns)
 
-        list(self._run(partial(noting, job) for job in self._jobs(self._request)))
+        list(self._run(partial(noting, task) for task in self._tasks()))
         units = dict(zip(self.layout.numeric, self.layout.units, strict=True))
-        census = Census(name for name in units if name in mixed)
+        strays = StrayWords(name for name in units if name in mixed)
         units = {name: unit for name, unit in units.items() if name not in mixed}
         self.layout = replace(self.layout, numeric=tuple(units), units=tuple(units.values()))
-        for batch in self._run(self._jobs(self._request)):
-            census.add(batch, self._first.spelling)
-        census.refuse_strays()
+        for batch in self._table_batches():
+            strays.add(batch, self._spelling)
+        strays.refuse_strays()
         self._unsettled -= mixed
 
 
-def _starts_with(table: Table | LibsvmFile, label: Column | None) -> bool:
+def _starts_with(table: TableReader | LibsvmReader, label: ColumnKey | None) -> bool:
     """Whether the label's name is in what was taken for a first row of data."""
-    if not isinstance(table, Table) or table.header is not None or str(label).isdecimal():
+    if not isinstance(table, TableReader) or table.header is not None or str(label).isdecimal():
         return False
     return any(cells[0] == label and label not in cells[1:] for cells in table.sample.values())
 
 
-def _stop(results: Generator[Any, None, None]) -> None:
+def _stop(results: Generator[object, None, None]) -> None:
     with suppress(ValueError):  # Another thread is reading from it.
         results.close()

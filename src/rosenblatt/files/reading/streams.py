@@ -2,34 +2,28 @@
 
 import codecs
 import glob
+import io
 import os
 import re
 import shutil
 import sys
 import tempfile
-import zlib
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from importlib import import_module
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
+from rosenblatt.files.reading.compression import uncompressed
 
 NEWLINE = ord("\n")
 
-_COMPRESSIONS = {
-    "gzip": (b"\x1f\x8b",),
-    "bz2": tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)),
-    "lzma": (b"\xfd7zXZ\0",),
-}
 
-
-class Block(NamedTuple):
+class LineBlock(NamedTuple):
     """Whole lines, each ending in a line feed."""
 
     text: bytes
@@ -52,40 +46,26 @@ class File:
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """Yield the uncompressed content, and the file on disk beneath it."""
-        with self.path.open("rb") as raw:
-            start = raw.peek(10)
-            kind = next((k for k, magic in _COMPRESSIONS.items() if start.startswith(magic)), None)
-            if kind is None:
-                yield raw, raw
-                return
-            module = import_module(kind)
-            try:
-                with module.open(raw) as content:
-                    yield content, raw
-            except (OSError, EOFError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
-                if getattr(error, "errno", None):
-                    raise
-                raise InputError(f"{self.name} is cut short or damaged: {error}.") from None
+        with self.path.open("rb") as raw, uncompressed(raw, self.name) as content:
+            yield content, raw
 
     def unpacked(self, cleanup: ExitStack) -> Path:
         """A path to the uncompressed content, for formats that need to seek."""
         with self.open() as (content, raw):
             return self.path if content is raw else _spool(content, cleanup)
 
-    def blocks(self, skip: int = 0, size: int | None = None) -> Generator[Block, None, None]:
+    def blocks(self, skip: int = 0, size: int | None = None) -> Generator[LineBlock, None, None]:
         """The lines after the first `skip`, about `size` bytes at a time."""
-        line = 1
-        for text, progress, is_last in self._whole_lines(size or limits.BLOCK_BYTES):
-            if len(text) > limits.MAX_LINE_BYTES:
-                self._check_length(text, line)
-            if b"\r" in text:
-                text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            for part, count_of_lines, is_end in _in_parts(self._to_utf8(_unmarked(text), line)):
+        line, rest, decoder = 1, b"", _Decoder(self)
+        for piece, progress, is_last in self._pieces(size or limits.BLOCK_BYTES):
+            text, rest = _whole_lines(rest + decoder.to_utf8(piece, is_last, line), is_last)
+            self._check(text or rest, line)
+            for part, count_of_lines, is_end in _in_parts(_unmarked(text)) if text else ():
                 first, line = line, line + count_of_lines
                 if first <= skip < line - 1:
                     part, first = part.split(b"\n", skip - first + 1)[-1], skip + 1
                 if first > skip:
-                    yield Block(part, first, progress, is_last and is_end)
+                    yield LineBlock(part, first, progress, is_last and is_end)
 
     def sample(self, skip: int = 0) -> bytes:
         """Enough of the first lines to tell how the file is laid out."""
@@ -97,98 +77,92 @@ class File:
                 break
         return text
 
-    def _whole_lines(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
-        rest = b""
-        for piece, progress, is_last in self._pieces(size):
-            if is_last:
-                rest = (rest + piece).removesuffix(b"\x1a")  # DOS ends a file with Ctrl-Z.
-                yield rest if rest.endswith(b"\n") else rest + b"\n", 1.0, True
-                return
-            # A final CR may be half of a CRLF.
-            end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-            if end:
-                yield rest + piece[:end], progress, False
-                rest = piece[end:]
-            else:
-                rest += piece
-                if len(rest) > limits.MAX_LINE_BYTES + 1:
-                    yield rest, progress, False  # The caller, which knows the line, refuses it.
-
     def _pieces(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
-        """The content, with UTF-16 and UTF-32 recoded so that line ends are single bytes."""
+        """The content, cut at line ends where they are near: such a piece needn't be copied."""
         total = max(self.path.stat().st_size, 1)
         with self.open() as (content, raw):
-            start = content.read(4000)
-            if self.encoding is None and (b"\0" in start or start.startswith((b"\xfe", b"\xff"))):
-                self._detect(start, wide_only=True)
-            decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")()
-            content.seek(0)
-            while True:
-                wanted = size
-                if content is raw:  # A piece that ends with a line needn't be copied.
+            is_last = False
+            while not is_last:
+                if content is raw:
                     at = raw.seek(size, os.SEEK_CUR) - size
-                    wanted += len(raw.readline(size // 8))
+                    wanted = size + len(raw.readline(size // 8))
                     raw.seek(at)
-                piece = content.read(wanted)
-                is_last = len(piece) < wanted
-                if self._is_wide():
-                    try:
-                        piece = decoder.decode(piece, is_last).encode()
-                    except UnicodeError as error:
-                        raise InputError(f"{self.name} isn't valid text: {error}.") from None
-                yield piece, raw.tell() / total, is_last
+                    piece = raw.read(wanted)
+                else:
+                    piece = content.read(size) + content.readline(size // 8)
+                is_last = not cast(io.BufferedReader, content).peek(1)
+                yield piece, 1.0 if is_last else raw.tell() / total, is_last
 
-    def _is_wide(self) -> bool:
-        return (self.encoding or "").startswith(("utf-16", "utf-32"))
-
-    def _detect(self, sample: bytes, wide_only: bool = False) -> None:
-        import chardet
-
-        guess = chardet.detect(
-            sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-        )["encoding"]
-        if guess is None and not wide_only:
-            raise InputError(f"{self.name} isn't text, Parquet or an xlsx workbook.")
-        self.encoding = guess and codecs.lookup(guess).name
-        if wide_only != self._is_wide():
-            self.encoding = None if wide_only else "utf-8"
-
-    def _to_utf8(self, text: bytes, line: int) -> bytes:
+    def _check(self, text: bytes, line: int) -> None:
         if (at := text.find(b"\0")) >= 0:
             line += text.count(b"\n", 0, at)
             raise InputError(
-                f"{self.name}, line {line}: there is a NUL byte. The file is damaged, "
-                "or it isn't text, Parquet or an xlsx workbook."
+                f"{self.name}, line {line}: there is a NUL byte. The file is damaged, or it "
+                "isn't text or any format that --format lists."
             )
-        if self._is_wide() or text.isascii():
-            return text
-        try:
-            decoded = text.decode(self.encoding or "utf-8")
-        except UnicodeError as error:
-            if self.encoding is not None:
-                line += text.count(b"\n", 0, getattr(error, "start", 0))
-                raise InputError(
-                    f"{self.name}, line {line}: the text isn't valid {self.encoding}. "
-                    "Name the file's encoding with --encoding."
-                ) from None
-            # Two guesses from two samples could spell one category in two ways.
-            self.encoding = self.likely_encoding
-            if not self.encoding:
-                self._detect(_foreign_words(text))
-            self.notes["encoding"] = (
-                f"{self.name} isn't UTF-8, and was read as {self.encoding}. "
-                "If its text looks wrong, use --encoding."
-            )
-            return self._to_utf8(text, line)
-        self.encoding = self.encoding or "utf-8"
-        return text if self.encoding == "utf-8" else decoded.encode(errors="replace")
-
-    def _check_length(self, text: bytes, line: int) -> None:
-        if len(text.partition(b"\n")[0].partition(b"\r")[0]) > limits.MAX_LINE_BYTES:
+        if len(text) > limits.MAX_LINE_BYTES and text.find(b"\n", 0, limits.MAX_LINE_BYTES + 1) < 0:
             raise InputError(
                 f"{self.name}, line {line} is longer than the limit of "
                 f"{limits.MAX_LINE_BYTES >> 20} MB."
             )
+
+
+class _Decoder:
+    """Turns a file's pieces into UTF-8. The first that isn't ASCII settles the encoding."""
+
+    def __init__(self, file: File):
+        self._file = file
+        self._codec: codecs.IncrementalDecoder | None = None
+
+    def to_utf8(self, piece: bytes, is_last: bool, line: int) -> bytes:
+        file = self._file
+        if file.encoding is None:
+            if piece.isascii() and b"\0" not in piece:
+                return piece
+            file.encoding = _encoding_of(piece, is_last, file.likely_encoding)
+            if not file.encoding.startswith("utf"):
+                file.notes["encoding"] = (
+                    f"{file.name} isn't UTF-8, and was read as {file.encoding}. "
+                    "If its text looks wrong, use --encoding."
+                )
+        self._codec = self._codec or codecs.getincrementaldecoder(file.encoding)()
+        try:
+            text = self._codec.decode(piece, is_last)
+        except UnicodeError as error:
+            line += piece.count(b"\n", 0, getattr(error, "start", 0))
+            raise InputError(
+                f"{file.name}, line {line}: the text isn't valid {file.encoding}. "
+                "Name the file's encoding with --encoding."
+            ) from None
+        return piece if file.encoding == "utf-8" else text.encode(errors="replace")
+
+
+def _encoding_of(piece: bytes, is_last: bool, likely: str) -> str:
+    """UTF-8 if that is valid, or else the training file's encoding, or else chardet's guess."""
+    if b"\0" not in piece:  # UTF-16 and UTF-32 have zeros.
+        with suppress(UnicodeError):
+            codecs.utf_8_decode(piece, "strict", is_last)
+            return "utf-8"
+        if likely:
+            return likely
+        piece = _foreign_words(piece)
+    import chardet
+
+    usual: dict[str, Any] = {"should_rename_legacy": True}  # As version 5 puts it.
+    if hasattr(chardet, "EncodingEra"):
+        usual = {"prefer_superset": True, "encoding_era": chardet.EncodingEra.MODERN_WEB}
+    return codecs.lookup(chardet.detect(piece, **usual)["encoding"] or "utf-8").name
+
+
+def _whole_lines(text: bytes, is_last: bool) -> tuple[bytes, bytes]:
+    """The lines, each ending in a line feed alone, and the start of the next."""
+    if is_last:
+        text = text.removesuffix(b"\x1a")  # DOS ends a file with Ctrl-Z.
+        text += b"" if text.endswith(b"\n") else b"\n"
+    # A final CR may be half of a CRLF.
+    end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+    text, rest = text[:end], text[end:]
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text, rest
 
 
 def _unmarked(text: bytes) -> bytes:
@@ -224,7 +198,7 @@ def count(text: bytes, byte: int) -> int:
     )
 
 
-def find_files(paths: Any, cleanup: ExitStack) -> list[File]:
+def find_files(paths: Iterable[str | os.PathLike[str]], cleanup: ExitStack) -> list[File]:
     """The files that the paths name. What can be read only once is copied to disk."""
     files = []
     for name in map(os.fsdecode, paths):
@@ -247,10 +221,8 @@ def find_files(paths: Any, cleanup: ExitStack) -> list[File]:
             files.append(File(match, path))
     if not files:
         raise InputError("Name at least one file to read.")
-    sizes = [file.path.stat().st_size for file in files]
-    for file in files:
-        file.is_small = sum(sizes) < limits.SMALL_FILE_BYTES
-    return files
+    is_small = sum(file.path.stat().st_size for file in files) < limits.SMALL_FILE_BYTES
+    return [replace(file, is_small=is_small) for file in files]
 
 
 def _spool(content: IO[bytes], cleanup: ExitStack) -> Path:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -19,13 +19,16 @@ from rosenblatt.files.reading.frames import refusing
 from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
-from rosenblatt.files.reading.quoting import Row
+from rosenblatt.files.reading.quoting import SampleRow
 from rosenblatt.files.reading.streams import File
-from rosenblatt.files.reading.tables import Job, NoRows, Table, trimmed
+from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, trimmed
 from rosenblatt.phrases import listed, shown
 
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
 
-class SheetTable(Table):
+
+class SheetReader(TableReader):
     def __init__(self, file: File, path: Path, options: ReadOptions, like: Layout | None):
         import fastexcel
 
@@ -43,7 +46,7 @@ class SheetTable(Table):
         used = [column for column in cells if column.null_count() < cells.height]
         cells = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(used)])
         first = cells.head(limits.SAMPLE_ROWS).fill_null("").rows()
-        rows = [Row(int(line), list(row)) for line, row in zip(lines, first, strict=False)]
+        rows = [SampleRow(int(line), list(row)) for line, row in zip(lines, first, strict=False)]
         self.spelling = Spelling(options.decimal or infer_decimal(first), options.missing)
         self.description = f"the sheet {shown(sheet)} of a workbook"
         top = find_top(rows, cells.width, False, self.spelling, options, like)
@@ -57,7 +60,7 @@ class SheetTable(Table):
                     "stands to the right of the table."
                 )
 
-    def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
+    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
         step = limits.BATCH_CELLS // self.width
         for start in range(0, len(self.lines), step):
             yield partial(
@@ -99,7 +102,7 @@ def _check_size(path: Path, name: str) -> None:
                 raise too_large
 
 
-def _choose_sheet(book: Any, wanted: str | int | None, file: File) -> str:
+def _choose_sheet(book: "ExcelReader", wanted: str | int | None, file: File) -> str:
     names: list[str] = book.sheet_names
     if wanted is not None:
         if wanted in names:
@@ -126,10 +129,10 @@ def _choose_sheet(book: Any, wanted: str | int | None, file: File) -> str:
     return chosen
 
 
-def _cells(book: Any, sheet: str) -> pl.DataFrame:
+def _cells(book: "ExcelReader", sheet: str) -> pl.DataFrame:
     """Every cell as text, from the sheet's first row on."""
 
-    def load(kind: str) -> pl.DataFrame:
+    def load(kind: Literal["string", "float"]) -> pl.DataFrame:
         return pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind))
 
     columns = []

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.files.reading.numbers import Spelling
-from rosenblatt.files.reading.tables import trimmed
+from rosenblatt.files.reading.table_reader import trimmed
 
 
 class Dialect(NamedTuple):
@@ -71,8 +71,9 @@ def read_numbers(
     """The `columns` of `count` records by the compiled parser, and which records were rows.
 
     It is None if any row is irregular, or any cell in `numeric` is neither a number nor missing.
+    With typed Polars in its place, `train` takes a third longer on a gigabyte of numbers.
     """
-    from rosenblatt.compiled.delimited import TEXT, UNWANTED, parse_delimited
+    from rosenblatt.compiled.csv_parser import TEXT, UNWANTED, parse_delimited
 
     if count * (width - 1) > len(text):  # Mostly blank or short lines: don't make room for them.
         return None

@@ -12,7 +12,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import SEPARATORS, ReadOptions
 from rosenblatt.files.reading import limits, quoting
 from rosenblatt.files.reading.batches import TableBatch
-from rosenblatt.files.reading.cells import (
+from rosenblatt.files.reading.csv_columns import (
     Dialect,
     have_clean_edges,
     read_columns,
@@ -22,16 +22,16 @@ from rosenblatt.files.reading.cells import (
 from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
-from rosenblatt.files.reading.sniffing import NO_SEPARATOR, Split, split_at, split_sample
-from rosenblatt.files.reading.streams import NEWLINE, Block, File, count
-from rosenblatt.files.reading.tables import Job, NoRows, Table, check_width
+from rosenblatt.files.reading.sniffing import NO_SEPARATOR, CutSample, split_at, split_sample
+from rosenblatt.files.reading.streams import NEWLINE, LineBlock, File, count
+from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, check_width
 from rosenblatt.phrases import shown
 
 _OPENING_QUOTE = re.compile(rb'(^|\t) *"', re.MULTILINE)
-_NOTHING = Block(b"", 0)
+_NOTHING = LineBlock(b"", 0)
 
 
-class _Shape(NamedTuple):
+class _Extents(NamedTuple):
     """Where each record starts and ends, how many cells it has, and where each cell ends."""
 
     starts: np.ndarray
@@ -46,10 +46,10 @@ class _Records(NamedTuple):
     text: bytes
     lines: np.ndarray
     quotes: np.ndarray | None = None
-    shape: _Shape | None = None  # Kept once it has been measured.
+    shape: _Extents | None = None  # Kept once it has been measured.
 
 
-class DelimitedTable(Table):
+class DelimitedReader(TableReader):
     def __init__(self, file: File, sample: bytes, options: ReadOptions, like: Layout | None):
         split = split_sample(sample, options)
         if like and options.separator is None and _is_bare_text(split, like):
@@ -70,7 +70,7 @@ class DelimitedTable(Table):
         self.adopt(top, file)
         self.skip = top.body[0].line - 1 if top.body else split.rows[-1].line
 
-    def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
+    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
         rest = _NOTHING
         # Polars pays for each column of each block, so wide tables take larger blocks.
         size = limits.BLOCK_BYTES * (1 + (self.width >= 2000) + 2 * (self.width >= 20_000))
@@ -84,7 +84,7 @@ class DelimitedTable(Table):
             records, rest = self._records(block, final)
             yield partial(self._parse, records, block.progress, columns, numeric)
 
-    def _records(self, block: Block, final: bool) -> tuple[_Records, Block]:
+    def _records(self, block: LineBlock, final: bool) -> tuple[_Records, LineBlock]:
         """The block's whole records, and the start of one that the next block completes."""
         text = quoting.single_spaced(block.text) if self.separator == " " else block.text
         if self.quotes is False or b'"' not in text:
@@ -99,9 +99,9 @@ class DelimitedTable(Table):
         starts = np.append(0, ending + 1) + block.first_line
         cut = ends[ending[-1]] + 1 if len(ending) else 0
         whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
-        return whole, Block(text[cut:], starts[-1])
+        return whole, LineBlock(text[cut:], starts[-1])
 
-    def _unquoted_lines(self, text: bytes, line: int, final: bool) -> tuple[_Records, Block] | None:
+    def _unquoted_lines(self, text: bytes, line: int, final: bool) -> tuple[_Records, LineBlock] | None:
         """Take each line as a record, if each one with a quote is a full row as it stands.
 
         Tab-separated text often has bare quotes, and pairing those would swallow rows.
@@ -117,7 +117,7 @@ class DelimitedTable(Table):
         if final or fits[last + 1 :].any() or np.count_nonzero(with_quotes == last) % 2 == 0:
             return _Records(text, lines, shape=shape), _NOTHING
         # The last quote may yet open a cell that the next block closes.
-        return _Records(text[: starts[last]], lines[:last]), Block(
+        return _Records(text[: starts[last]], lines[:last]), LineBlock(
             text[starts[last] :], lines[last]
         )
 
@@ -125,13 +125,13 @@ class DelimitedTable(Table):
         trailing = np.frombuffer(text, np.uint8)[ends - 1] == ord(self.separator)
         return (cells == self.width) | ((cells == self.width + 1) & trailing)
 
-    def _measure(self, text: bytes, quotes: np.ndarray | None) -> _Shape:
+    def _measure(self, text: bytes, quotes: np.ndarray | None) -> _Extents:
         breaks = quoting.positions(text, NEWLINE, ord(self.separator))
         if quotes is not None:
             breaks = breaks[quoting.outside(breaks, quotes)]
         ending = np.flatnonzero(np.frombuffer(text, np.uint8)[breaks] == NEWLINE)
         ends = breaks[ending]
-        return _Shape(np.append(0, ends[:-1] + 1), ends, np.diff(ending, prepend=-1), breaks)
+        return _Extents(np.append(0, ends[:-1] + 1), ends, np.diff(ending, prepend=-1), breaks)
 
     def _parse(
         self, records: _Records, progress: float, columns: Sequence[int], numeric: set[int]
@@ -225,7 +225,7 @@ class DelimitedTable(Table):
         return batch
 
 
-def _is_bare_text(split: Split, like: Layout) -> bool:
+def _is_bare_text(split: CutSample, like: Layout) -> bool:
     """Whether a file for a model of one text column is that column alone, commas and all."""
     if len(like.features) != 1 or like.numeric or not split.rows:
         return False

@@ -15,10 +15,10 @@ from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, i
 from rosenblatt.files.reading.streams import File
 from rosenblatt.phrases import shown
 
-Job = Callable[[], TableBatch]
+BatchTask = Callable[[], TableBatch]
 
 
-class Table:
+class TableReader:
     """A file or frame whose top has been examined."""
 
     name: str
@@ -30,7 +30,7 @@ class Table:
     sample: dict[int, Sequence[str]]  # The first cells of each column that is stored as text.
     categorical: frozenset[int] = frozenset()  # Columns whose type says they aren't numbers.
 
-    def jobs(self, columns: Sequence[int], numeric: set[int]) -> Iterator[Job]:
+    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
         """Calls that each read some rows of `columns`, named by their positions.
 
         A column is trimmed text, or else, only if in `numeric`, finite Float64.
@@ -89,7 +89,7 @@ class WordsAmongNumbers(InputError):
 
 
 @dataclass(frozen=True)
-class Request:
+class Selection:
     """What is wanted of a table's rows."""
 
     positions: dict[str, int]
@@ -98,12 +98,12 @@ class Request:
     units: dict[str, str]  # The features that are numbers.
     as_typed: bool = False  # Whether to give numbers as plain decimal text.
 
-    def jobs(self, table: Table) -> Iterator[Job]:
+    def tasks(self, table: TableReader) -> Iterator[BatchTask]:
         names = [*self.features, self.label] if self.label else self.features
         plain = [name for name, unit in self.units.items() if not unit and not self.as_typed]
         numeric = {self.positions[name] for name in plain}
-        for job in table.jobs([self.positions[name] for name in names], numeric):
-            yield lambda job=job: self._finish(job(), table.spelling)  # type: ignore[misc]
+        for task in table.tasks([self.positions[name] for name in names], numeric):
+            yield lambda task=task: self._finish(task(), table.spelling)  # type: ignore[misc]
 
     def _finish(self, batch: TableBatch, spelling: Spelling) -> TableBatch:
         if self.label:

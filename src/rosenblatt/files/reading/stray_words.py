@@ -16,7 +16,7 @@ _FEW_WORDS = 3
 
 
 @dataclass
-class _Tally:
+class _WordCount:
     number_cells: int = 0
     word_cells: int = 0
     numbers: set[float] = field(default_factory=set)  # The first few distinct ones.
@@ -45,11 +45,11 @@ def _is_infinite(word: str) -> bool:
     return bool(pl.Series([word]).cast(pl.Float64, strict=False).is_infinite().any())
 
 
-class Census:
+class StrayWords:
     """Counts the numbers and words in columns that are being read as text."""
 
     def __init__(self, columns: Iterable[str]):
-        self.tallies = {name: _Tally() for name in columns}
+        self.tallies = {name: _WordCount() for name in columns}
 
     def add(self, batch: TableBatch, spelling: Spelling) -> None:
         if not self.tallies:
