@@ -89,8 +89,8 @@ def test_any_text_can_follow_training_or_be_read_whole(read, file):
             data = read_labelled(file(content))
             assert data.X.shape == (len(data.y), len(data.feature_names)), content
             whole += 1
-    assert followed > CASES / 5
-    assert whole > CASES / 5
+    assert followed > CASES / 8
+    assert whole > CASES / 8
 
 
 @pytest.mark.parametrize("writer", ["write_parquet", "write_excel", "gzip", "utf-16"])

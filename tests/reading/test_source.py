@@ -195,7 +195,7 @@ def test_bad_options(option):
 
 def test_public_files_have_their_stated_shapes(shared_data):
     sources = (shared_data / "SOURCES.md").read_text(encoding="utf-8")
-    files = re.findall(r"## (\S+)\n(?:.*\n){3}- Shape: (\d+)(?: x (\d+))?", sources)
+    files = re.findall(r"## ([^\s{]+)\n(?:.*\n){3}- Shape: (\d+)(?: x (\d+))?", sources)
     assert len(files) > 20
     for name, rows, columns in files:
         with open_data(shared_data / name) as source:

@@ -105,7 +105,7 @@ def test_sheets_and_their_row_numbers(read):
         ({"x": [1, 2], "y": [1, 2, 3]}, "can't be read"),
         (np.zeros(3), "2-D array"),
         (parquet(pl.DataFrame(COLUMNS))[:-20], "can't be read as Parquet"),
-        (workbook({"data": SHEET})[:-20], "can't be read as an xlsx"),
+        (workbook({"data": SHEET})[:-20], "cut short or damaged"),
         (workbook({"data": []}), "no rows"),
         (workbook({"data": [[1, 2], *[[]] * 100_000, [None] * 16_000 + [1]]}), "too large"),
     ],

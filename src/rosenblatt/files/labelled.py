@@ -86,7 +86,7 @@ def read_labelled(
     ) as source:
         if len(source.paths) > 1:
             raise InputError(f"Expected one file, but got {source.name}.")
-        batches = source.scan(list)
+        batches: list[Any] = source.scan(list)
     lines = np.concatenate([batch.lines for batch in batches])
     rows = Batch(file=source.name, lines=lines, unit=batches[0].unit)
     targets = [pl.concat([batch.labels for batch in batches])]

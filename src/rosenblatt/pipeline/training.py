@@ -97,7 +97,11 @@ def open_for_training(
     """A context manager that gives the `Source`."""
     if earlier is None:
         as_text = (*settings.categorical, *settings.text)
-        choices = {"as_text": as_text, "as_number": settings.numeric, "ignore": settings.ignore}
+        choices: Any = {
+            "as_text": as_text,
+            "as_number": settings.numeric,
+            "ignore": settings.ignore,
+        }
         return open_data(data, reading, label, **choices)
     for name in _KEPT_ON_RESUMING:
         if getattr(settings, name) != getattr(Settings, name):

@@ -15,7 +15,9 @@ from rosenblatt.errors import InputError
 from rosenblatt.phrases import listed
 
 ZIP = b"PK\x03\x04"
-_BZIP2 = tuple(b"BZh%d%s" % (n, part) for n in range(1, 10) for part in (b"1AY&SY", b"\x17rE8P\x90"))
+_BZIP2 = tuple(
+    b"BZh%d%s" % (n, part) for n in range(1, 10) for part in (b"1AY&SY", b"\x17rE8P\x90")
+)
 _DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 
 

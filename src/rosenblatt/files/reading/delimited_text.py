@@ -23,7 +23,7 @@ from rosenblatt.files.reading.headers import find_top
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import Spelling, infer_decimal
 from rosenblatt.files.reading.sniffing import NO_SEPARATOR, CutSample, split_at, split_sample
-from rosenblatt.files.reading.streams import NEWLINE, LineBlock, File, count
+from rosenblatt.files.reading.streams import NEWLINE, File, LineBlock, count
 from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, check_width
 from rosenblatt.phrases import shown
 
@@ -101,7 +101,9 @@ class DelimitedReader(TableReader):
         whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
         return whole, LineBlock(text[cut:], starts[-1])
 
-    def _unquoted_lines(self, text: bytes, line: int, final: bool) -> tuple[_Records, LineBlock] | None:
+    def _unquoted_lines(
+        self, text: bytes, line: int, final: bool
+    ) -> tuple[_Records, LineBlock] | None:
         """Take each line as a record, if each one with a quote is a full row as it stands.
 
         Tab-separated text often has bare quotes, and pairing those would swallow rows.

@@ -12,7 +12,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import SparseBatch
 from rosenblatt.files.reading.csv_columns import read_lines
-from rosenblatt.files.reading.streams import NEWLINE, LineBlock, File, count
+from rosenblatt.files.reading.streams import NEWLINE, File, LineBlock, count
 from rosenblatt.phrases import shown
 
 

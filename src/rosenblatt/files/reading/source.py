@@ -10,13 +10,13 @@ from typing import TypedDict, TypeVar, Unpack
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import sniffing, totals
-from rosenblatt.files.reading.batches import DataBatch, SparseBatch, TableBatch, run_ahead
-from rosenblatt.files.reading.stray_words import StrayWords
+from rosenblatt.files.reading.batches import DataBatch, TableBatch, run_ahead
 from rosenblatt.files.reading.delimited_text import DelimitedReader
 from rosenblatt.files.reading.frames import memory_table, parquet_table
 from rosenblatt.files.reading.layout import Layout, column_names, find_column, match_columns
 from rosenblatt.files.reading.libsvm import LibsvmReader
 from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.stray_words import StrayWords
 from rosenblatt.files.reading.streams import File, find_files
 from rosenblatt.files.reading.table_reader import NoRows, Selection, TableReader, WordsAmongNumbers
 from rosenblatt.phrases import shown
@@ -37,7 +37,10 @@ class _Choices(TypedDict, total=False):
 
 @contextmanager
 def open_data(
-    data: object, options: ReadOptions | None = None, label: ColumnKey | None = None, **choices: Unpack[_Choices]
+    data: object,
+    options: ReadOptions | None = None,
+    label: ColumnKey | None = None,
+    **choices: Unpack[_Choices],
 ) -> Iterator["Source"]:
     """Open a path, a list of paths, a frame or a `Source`'s files. See it for `choices`."""
     with ExitStack() as cleanup:
@@ -194,8 +197,10 @@ class Source:
             yield from (partial(placed, task, before, size) for task in tasks)
             before += size
 
-    def _open(self, file: File, like: Layout | None, **changes: Any) -> TableReader | LibsvmReader:
-        options = replace(self._options, **changes)
+    def _open(
+        self, file: File, like: Layout | None, header: bool = False
+    ) -> TableReader | LibsvmReader:
+        options = replace(self._options, header=True) if header else self._options
         file.encoding = file.encoding or options.encoding
         if like and like.encoding and not like.encoding.startswith("utf"):
             file.likely_encoding = str(ReadOptions(encoding=like.encoding).encoding)
