@@ -13,7 +13,7 @@ from rosenblatt.language import say, speaking
 
 PACKAGE = Path(rosenblatt.__file__).parent
 ENTRIES = polib.pofile(str(PACKAGE / "locale" / "zh.po"), check_for_duplicates=True)
-WORDINGS = {"say": 1, "later": 1, "say_count": 2}  # How many arguments are messages.
+WORDINGS = {"say": 1, "later": 1, "say_count": 2, "Phrase": 2}  # How many arguments are messages.
 
 
 def messages_in_python():

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from rosenblatt.errors import InputError
 
@@ -20,14 +21,31 @@ _default = "en"
 _in_block = ContextVar[str]("language")
 
 
+def translate(message: str) -> str:
+    return _catalogue(current_language()).gettext(message)
+
+
 def say(message: str, /, **fields: object) -> str:
     """`message` translated, with its `{fields}` filled in."""
-    return _catalogue(current_language()).gettext(message).format(**fields)
+    return translate(message).format(**fields)
 
 
 def say_count(one: str, several: str, n: int, /, **fields: object) -> str:
     """Like `say`, in the wording that suits the number `{n}`."""
-    return _catalogue(current_language()).ngettext(one, several, n).format(n=n, **fields)
+    return str(Phrase(one, several, n=n, **fields))
+
+
+class Phrase:
+    """A message that is put into words, in the language of the moment, each time it is printed."""
+
+    def __init__(self, one: str, several: str = "", /, **fields: Any) -> None:
+        self._one, self._several, self._fields = one, several, fields
+
+    def __str__(self) -> str:
+        catalogue, fields = _catalogue(current_language()), self._fields
+        if self._several:
+            return catalogue.ngettext(self._one, self._several, fields["n"]).format(**fields)
+        return translate(self._one).format(**fields)
 
 
 def later(message: str) -> str:

@@ -31,7 +31,7 @@ def problems(draw, kinds=(INTEGERS, TENTHS, AWKWARD, DOUBLES)):
     return X, y, draw(vectors), draw(values)
 
 
-def reference(X, y, w, b, eta, rule, limit):
+def reference(X, y, w, b, eta, rule, limit, intercept=True, strict=False):
     """The rows, w, b, loss and number of mistakes after each update."""
     rows = [[Fraction(str(value)) for value in row] for row in X]
     w, b, eta = (
@@ -42,13 +42,14 @@ def reference(X, y, w, b, eta, rule, limit):
     X, steps, position = np.array(rows), [], 0
 
     def mistakes():
-        return [i for i in range(len(y)) if y[i] * (X[i] @ w + b) <= 0]
+        margins = enumerate(y * (X @ w + b))
+        return [i for i, margin in margins if margin < 0 or (margin == 0 and not strict)]
 
     while (wrong := mistakes()) and len(steps) < limit:
         ahead = [i for i in wrong if i >= position]
         used = {"batch": wrong, "first": wrong[:1], "cyclic": (ahead or wrong)[:1]}[rule]
         for i in used:
-            w, b, position = w + eta * y[i] * X[i], b + eta * y[i], i + 1
+            w, b, position = w + eta * y[i] * X[i], b + eta * y[i] * intercept, i + 1
         left = mistakes()
         steps.append(
             (tuple(used), tuple(w), b, -sum(y[i] * (X[i] @ w + b) for i in left), len(left))
@@ -60,18 +61,20 @@ def reference(X, y, w, b, eta, rule, limit):
     ("form", "rule"),
     [("primal", "cyclic"), ("primal", "first"), ("dual", "cyclic"), ("batch", "batch")],
 )
-@given(problems(), ETAS)
-def test_every_step_matches_a_plain_loop(form, rule, problem, eta):
+@given(problems(), ETAS, st.booleans(), st.booleans())
+def test_every_step_matches_a_plain_loop(form, rule, problem, eta, intercept, strict):
     X, y, w0, b0 = problem
-    run = trace(X, y, form, "first" if form == "batch" else rule, eta, w0, b0, max_updates=25)
-    expected = reference(X, y, w0, b0, eta, rule, 25)
+    b0, conventions = b0 if intercept else 0, {"fit_intercept": intercept, "strict": strict}
+    run = trace(X, y, form, "first" if form == "batch" else rule, eta, w0, b0, 25, **conventions)
+    expected = reference(X, y, w0, b0, eta, rule, 25, intercept, strict)
     if run.stop_reason == "repeated":
         assert len(expected) == 25
         again, first = expected[run.n_updates :], expected[run.repeats :]
         assert again == first[: len(again)]
         expected = expected[: run.n_updates]
     assert [(s.rows, s.w, s.b, s.loss, s.mistakes) for s in run.steps] == expected
-    assert run.converged == (not expected or expected[-1][-1] == 0)
+    finished = not expected or expected[-1][-1] == 0
+    assert run.converged == (finished and any((*run.w, run.b)))
 
 
 @given(problems(), ETAS, st.sampled_from(["cyclic", "first", "random", "shuffled"]))

@@ -114,4 +114,5 @@ def test_names_stay_text():
     ],
 )
 def test_the_second_update_written_out(form, notation, line):
-    assert line in working(trace(X, y, form), 2, notation)
+    run = trace(X, y, form)
+    assert line in map(str, working(run, run.steps[1], notation))

@@ -10,10 +10,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rosenblatt.cli.arguments import expanded
+from rosenblatt.cli.arguments import Language, expanded
 from rosenblatt.cli.options import Labels, with_column_options, with_reading_options
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
+from rosenblatt.language import say, set_language
 from rosenblatt.safe_output import check_output
 
 Form = StrEnum("Form", ["primal", "batch", "dual", "pocket"])
@@ -29,6 +30,8 @@ _HELP = {
     "--b0": "The starting bias, or random.",
     "--seed": "Fixes a random order or start.",
     "--max-updates": "Where to stop a run that has neither converged nor repeated itself.",
+    "--intercept/--no-intercept": "Learn a bias. Leave it out if the data has a column of ones.",
+    "--strict": "Count only y·score < 0 as a mistake, and not a score of 0.",
     "--notation": "How to write the unit: bias, threshold or augmented.",
     "--table": "Print every step, exactly, as text, markdown, latex, csv or json.",
     "--json": "The same as --table json.",
@@ -56,6 +59,8 @@ def trace(
     b0: Annotated[str, _option("--b0", "NUMBER")] = "0",
     seed: Annotated[int | None, _option("--seed", "N")] = None,
     max_updates: Annotated[int, _option("--max-updates", "N")] = 10_000,
+    intercept: Annotated[bool, _option("--intercept/--no-intercept")] = True,
+    strict: Annotated[bool, _option("--strict")] = False,
     notation: Annotated[Notation, _option("--notation", "NAME")] = Notation.bias,
     table: Annotated[Style | None, _option("--table", "FORMAT")] = None,
     as_json: Annotated[bool, _option("--json")] = False,
@@ -63,6 +68,7 @@ def trace(
     plot: Annotated[Path | None, _option("--plot", "FILE")] = None,
     html: Annotated[Path | None, _option("--html", "FILE")] = None,
     theory: Annotated[bool, _option("--theory/--no-theory")] = True,
+    lang: Language = "en",
     *,
     reading: ReadOptions,
     columns: ColumnChoices,
@@ -77,8 +83,9 @@ def trace(
     from rosenblatt.textbook.orders import NoMistakeError
     from rosenblatt.textbook.trace_arguments import check_size
 
+    set_language(lang)
     if as_json and table not in (None, Style.json):
-        raise InputError(f"Choose either --json or --table {table}.")
+        raise InputError(say("Choose either --json or --table {table}.", table=table))
     _check_outputs(file, output, plot, html)
     data = read_whole_file(file, label or (), reading, columns)
     check_size(data.X.shape)
@@ -94,6 +101,8 @@ def trace(
             b0=_start(b0),
             max_updates=max_updates,
             seed=seed,
+            fit_intercept=intercept,
+            strict=strict,
             positive=positive,
             feature_names=data.feature_names,
             unit_names=data.label_names,
@@ -123,9 +132,9 @@ def trace(
                 text = sentence if unit is run else printable(f"{unit.name}: {sentence}")
                 print(text, file=sys.stdout if style in (None, Style.text) else sys.stderr)
     if not (style or output) and steps.elided:
-        print("For the whole table, add --table text or -o FILE.", file=sys.stderr)
+        print(say("For the whole table, add --table text or -o FILE."), file=sys.stderr)
     for path in filter(None, (output, plot, html)):
-        print(printable(f"Wrote {path}"), file=sys.stderr)
+        print(printable(say("Wrote {path}", path=path)), file=sys.stderr)
 
 
 def _check_outputs(file: str, output: Path | None, plot: Path | None, html: Path | None) -> None:
@@ -133,7 +142,7 @@ def _check_outputs(file: str, output: Path | None, plot: Path | None, html: Path
     for path in paths:
         check_output(path, expanded([file]))
     if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("--output, --plot and --html each need a file of their own.")
+        raise InputError(say("--output, --plot and --html each need a file of their own."))
     if output:
         from rosenblatt.textbook.step_table import format_of
 
@@ -154,7 +163,9 @@ def _order(text: str, rows: int) -> str | list[int]:
         return text.strip().lower()
     for row in (listed := list(map(int, _items(text)))):
         if not 1 <= row <= rows:
-            raise InputError(f"--order lists row {row}, but rows count from 1 to {rows}.")
+            raise InputError(
+                say("--order lists row {row}, but rows count from 1 to {rows}.", row=row, rows=rows)
+            )
     return [row - 1 for row in listed]
 
 

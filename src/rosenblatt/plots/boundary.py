@@ -9,13 +9,15 @@ from matplotlib.axes import Axes
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_short
-from rosenblatt.phrases import count, printable
-from rosenblatt.plots import drawing, geometry
+from rosenblatt.language import say
+from rosenblatt.phrases import printable
+from rosenblatt.plots import drawing
 from rosenblatt.plots.regions import draw_estimator
-from rosenblatt.plots.scene import Plane, Scene, draw_scene, look_along
+from rosenblatt.plots.scene import Scene, draw_scene, look_along
+from rosenblatt.plots.sketch import Sketch
 from rosenblatt.plots.style import INK, add_legend, axes_or_new, set_text
 from rosenblatt.textbook import Layer, Run, Step
-from rosenblatt.textbook.notation import with_minus
+from rosenblatt.textbook.notation import n_mistakes, with_minus
 
 _DASHES = ("-", "--", "-.", ":")
 
@@ -45,28 +47,28 @@ def plot_boundary(
     if isinstance(model, Layer):
         return _draw_layer(model, ax, step)
     scene, shown = scene_of(model), _step(model, step)
-    scene.feature_names = feature_names or scene.feature_names
+    if feature_names:
+        scene.feature_names = Sketch(model).of_features(feature_names)
     ax = axes_or_new(ax, three_d=scene.X.shape[1] == 3)
     draw_step(ax, model, scene, shown, history, notation)
     return ax
 
 
 def scene_of(run: Run) -> Scene:
-    data = run.steps.data
-    geometry.check_drawable(X := data.x.floats())
-    names = list(map(printable, run.feature_names))
-    return Scene(X, (data.signs > 0).astype(int), list(map(printable, run.labels.legend())), names)
+    sketch, codes = Sketch(run), (run.steps.data.signs > 0).astype(int)
+    return Scene(sketch.X, codes, run.labels.legend(), sketch.of_features(run.feature_names))
 
 
 def draw_step(
     ax: Axes, run: Run, scene: Scene, step: Step, history: int = 6, notation: str = "bias"
 ) -> None:
     past = range(max(step.number - history, 0), step.number)
-    earlier = [_plane(run.steps.after(number)) for number in past]
+    plane = Sketch(run).plane
+    earlier = [plane(run.steps.after(number)) for number in past]
     title = _title(run, step, notation)
-    if ax.name == "3d" and len(step.w) == 3:
-        look_along(ax, scene, _plane(run.result))
-    draw_scene(ax, scene, _plane(step), title, earlier=earlier, ringed=step.rows, origin=True)
+    if ax.name == "3d" and scene.X.shape[1] == 3:
+        look_along(ax, scene, plane(run.result))
+    draw_scene(ax, scene, plane(step), title, earlier=earlier, ringed=step.rows, origin=True)
 
 
 def _step(run: Run, number: int | None) -> Step:
@@ -80,21 +82,19 @@ def _step(run: Run, number: int | None) -> Step:
     return run.steps.after(number % (run.n_updates + 1))
 
 
-def _plane(step: Step) -> Plane:
-    return geometry.unit_plane(step.w, step.b)
-
-
 def _title(run: Run, step: Step, notation: str) -> str:
-    title = f"Step {step.number:,} of {run.n_updates:,}"
+    title = say("Step {step:,} of {steps:,}", step=step.number, steps=run.n_updates)
     if run.form == "pocket" and step.number == run.result.number:
-        title += " (in the pocket)"
-    if len(step.w) > 3:
-        return f"{title}: {count(step.mistakes, 'mistake')}"
+        title = say("{step} (in the pocket)", step=title)
     *w, b, theta = (with_minus(format_short(value, 4)) for value in (*step.w, step.b, -step.b))
-    if notation == "augmented":
-        return f"{title}: ŵ = ({', '.join([*w, b])})"
-    offset = f"θ = {theta}" if notation == "threshold" else f"b = {b}"
-    return f"{title}: w = ({', '.join(w)}), {offset}"
+    if len(w) > 3:
+        state = str(n_mistakes(step.mistakes))
+    elif notation == "augmented":
+        state = f"ŵ = ({', '.join(w + [b] * run.fit_intercept)})"
+    else:
+        offset = f", θ = {theta}" if notation == "threshold" else f", b = {b}"
+        state = f"w = ({', '.join(w)}){offset * run.fit_intercept}"
+    return say("{subject}: {text}", subject=title, text=state)
 
 
 def _draw_layer(layer: Layer, ax: Axes | None, number: int | None) -> Axes:
@@ -117,13 +117,15 @@ def _draw_layer(layer: Layer, ax: Axes | None, number: int | None) -> Axes:
     ax = axes_or_new(ax)
     points = scene.flat(ax, origin=True)
     for index, unit in enumerate(layer.units):
-        w, b = _plane(_step(unit, number if number is None else min(number, unit.n_updates)))
+        w, b = Sketch(unit).plane(
+            _step(unit, number if number is None else min(number, unit.n_updates))
+        )
         w = np.pad(w, (0, 2 - width))
-        label = f"unit {printable(unit.name)}{'' if w.any() else ' (w = 0)'}"
+        label = say("unit {name}", name=unit.name) + ("" if w.any() else " (w = 0)")
         drawing.draw_line(
             ax, w, b, color=INK, linestyle=_DASHES[index % 4], label=label, gid="boundary"
         )
         drawing.draw_normal(ax, w, b, points)
-    set_text(ax, title=f"A layer of {len(layer.units)} units")
+    set_text(ax, title=say("A layer of {n} units", n=len(layer.units)))
     add_legend(ax)
     return ax

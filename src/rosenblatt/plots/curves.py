@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import nearest_float
-from rosenblatt.phrases import printable
+from rosenblatt.language import say
 from rosenblatt.plots.geometry import LARGEST
 from rosenblatt.plots.style import (
     POSITIVE,
@@ -27,19 +27,22 @@ def plot_loss(run: Run | Layer, ax: Axes | None = None) -> Axes:
     if not isinstance(run, Run | Layer):
         raise InputError("Only a traced run records its loss. For an estimator, use plot_mistakes.")
     ax = _by_step(run, ax, lambda step: min(nearest_float(step.loss), LARGEST))
-    return _finish(ax, "step", "loss")
+    return _finish(ax, say("step"), say("loss"))
 
 
 def plot_mistakes(model: Any, ax: Axes | None = None) -> Axes:
     """Draw the mistakes left after each update of a run, or made in each epoch of an estimator."""
     if isinstance(model, Run | Layer):
-        ax, names = _by_step(model, ax, lambda step: step.mistakes), ("step", "mistakes left")
+        ax = _by_step(model, ax, lambda step: step.mistakes)
+        names = say("step"), say("mistakes left")
         if isinstance(model, Run) and model.form == "pocket":
             counts = [step.mistakes for step in model.steps.with_start()]
             best = np.minimum.accumulate(counts)
-            ax.plot(best, color=SECOND, drawstyle="steps-post", linewidth=2, label="in the pocket")
+            ax.plot(
+                best, color=SECOND, drawstyle="steps-post", linewidth=2, label=say("in the pocket")
+            )
     elif hasattr(model, "mistakes_"):
-        ax, names = axes_or_new(ax), ("epoch", "mistakes")
+        ax, names = axes_or_new(ax), (say("epoch"), say("mistakes"))
         _curve(ax, 1, model.mistakes_, color=POSITIVE, marker="o")
     else:
         raise InputError(f"Expected a run or a fitted perceptron, not this {type(model).__name__}.")
@@ -50,7 +53,7 @@ def plot_mistakes(model: Any, ax: Axes | None = None) -> Axes:
 def _by_step(model: Run | Layer, ax: Axes | None, measure: Callable[[Step], float]) -> Axes:
     ax = axes_or_new(ax)
     for index, run in enumerate(model.units):
-        label = f"unit {printable(run.name)}" if len(model.units) > 1 else None
+        label = say("unit {name}", name=run.name) if len(model.units) > 1 else None
         values = list(map(measure, run.steps.with_start()))
         _curve(ax, 0, values, label=label, **class_style(index + 1))
     return ax

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
 from rosenblatt.plots.geometry import limits
-from rosenblatt.plots.style import INK, KEEP_LABEL, MISTAKE, NEGATIVE, POSITIVE, class_style
+from rosenblatt.plots.style import INK, KEEP_LABEL, MISTAKE, NEGATIVE, POSITIVE, class_style, plain
 
 MAX_POINTS = 20_000  # A class is thinned to this many marks; more would only hide each other.
 
@@ -140,4 +140,5 @@ def write_note(ax: Axes, text: str) -> None:
         va="bottom",
         bbox=box,
         fontsize="small",
+        **plain(text),
     )

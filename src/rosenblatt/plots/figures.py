@@ -9,9 +9,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import say
 from rosenblatt.phrases import printable
 from rosenblatt.plots.boundary import draw_step, plot_boundary, scene_of
 from rosenblatt.plots.curves import plot_loss, plot_mistakes
+from rosenblatt.plots.sketch import Sketch
 from rosenblatt.plots.style import STILL_FORMATS, check_format, new_figure, plain, save_figure
 from rosenblatt.progress import progress_bar
 from rosenblatt.safe_output import replacing
@@ -35,7 +37,7 @@ def save_plot(run: Run | Layer, path: str | os.PathLike[str], notation: str = "b
             )
         return
 
-    if isinstance(run, Layer) and len(run.units[0].w) <= 2:
+    if isinstance(run, Layer) and _width(run) <= 2:
         figure, left, right = _split_figure(1, 1)
         plot_boundary(run, ax=left.add_subplot())
     else:
@@ -85,9 +87,9 @@ def _frames(run: Run | Layer, notation: str) -> Iterator[Image.Image]:
     result = draw(None)
     figure.set_layout_engine("none")
     numbers = _frame_steps(run)
-    with progress_bar("Drawing", len(numbers)) as report:
+    with progress_bar(say("Drawing"), len(numbers)) as report:
         for done, number in enumerate(numbers):
-            report(done, f"step {number:,}")
+            report(done, say("Step {step:,} of {steps:,}", step=number, steps=numbers[-1]))
             yield draw(number)
     if any(unit.result.number != unit.n_updates for unit in run.units):
         yield result
@@ -95,17 +97,27 @@ def _frames(run: Run | Layer, notation: str) -> Iterator[Image.Image]:
 
 def _panel_grid(run: Run | Layer) -> tuple[int, int]:
     if (units := len(run.units)) > MAX_PANELS:
-        raise InputError(f"A picture holds at most {MAX_PANELS} units, but the layer has {units}.")
+        raise InputError(
+            say(
+                "A picture holds at most {most} units, but the layer has {n}.",
+                most=MAX_PANELS,
+                n=units,
+            )
+        )
     columns = units if units <= 3 else 2 if units == 4 else 3
     return -(-units // columns), columns
 
 
+def _width(run: Run | Layer) -> int:
+    return len(Sketch(run.units[0]).columns)
+
+
 def _panels(figure: Any, run: Run | Layer) -> list[Any]:
-    grid, projection = _panel_grid(run), "3d" if len(run.units[0].w) == 3 else None
+    grid, projection = _panel_grid(run), "3d" if _width(run) == 3 else None
     return [figure.add_subplot(*grid, n + 1, projection=projection) for n in range(len(run.units))]
 
 
 def _name_unit(ax: Any, run: Run | Layer, unit: Run) -> None:
     if unit is not run:
-        title = f"Unit {printable(unit.name)}\n{ax.get_title()}"
+        title = say("Unit {name}", name=printable(unit.name)) + f"\n{ax.get_title()}"
         ax.title.set(text=title, **plain(title))

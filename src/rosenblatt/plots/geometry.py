@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import nearest_float
+from rosenblatt.language import say
 
 LARGEST = 1e290  # Beyond this, working out an axis would overflow.
 
@@ -74,7 +75,24 @@ def main_direction(X: Any, across: np.ndarray) -> np.ndarray:
 
 
 def projection_note(features: int) -> str:
-    return f"{features:,} features, projected onto a plane"
+    return say("{n:,} features, projected onto a plane", n=features)
 
 
-ACROSS, ALONG = "signed distance to the boundary", "main direction along the boundary"
+def edge_on_axes() -> list[str]:
+    return [say("signed distance to the boundary"), say("main direction along the boundary")]
+
+
+def component_axes() -> list[str]:
+    return [say("first principal component"), say("second principal component")]
+
+
+def hull(points: np.ndarray) -> np.ndarray:
+    """The corners of the convex hull of points in a plane, in order."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    span = np.ptp(points, axis=0)
+    unit = (points - points.min(axis=0)) / np.where(span, span, 1)
+    try:
+        return points[ConvexHull(unit).vertices]
+    except QhullError:  # The points lie on a line.
+        return points[np.lexsort(unit.T)[[0, -1]]]

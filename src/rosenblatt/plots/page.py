@@ -14,7 +14,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_brief
 from rosenblatt.plots import geometry
 from rosenblatt.textbook import Layer, Run
-from rosenblatt.textbook.account import outcome, preamble, step_grid
+from rosenblatt.textbook.account import gram_matrix, outcome, settings, sides, step_grid
 from rosenblatt.textbook.notation import check_notation
 from rosenblatt.textbook.step_table import write_text
 from rosenblatt.textbook.typesetting import cell_text
@@ -62,7 +62,7 @@ def _unit(run: Run, notation: str) -> dict[str, Any]:
     steps = [
         {
             "cells": [cell_text(cell, format_brief) for cell in cells],
-            "working": working(run, step.number, notation),
+            "working": list(map(str, working(run, step, notation))),
             "ringed": step.row if step.row is not None else _bit_mask(step.rows),
         }
         for step, cells in zip(run.steps.with_start(), grid.rows, strict=True)
@@ -74,7 +74,7 @@ def _unit(run: Run, notation: str) -> dict[str, Any]:
             block.header,
             *([cell_text(cell, format_brief) for cell in row] for row in block.rows),
         ]
-        for block in preamble(run)
+        for block in (settings(run), sides(run), *gram_matrix(run))
     ]
     return {
         "name": run.name,
@@ -111,6 +111,6 @@ def _picture(run: Run) -> dict[str, Any]:
         "heights": heights.tolist(),
         "low": [0, low.item()],
         "high": [0, high.item()],
-        "axes": [geometry.ACROSS, geometry.ALONG],
+        "axes": geometry.edge_on_axes(),
         "note": f"{geometry.projection_note(width)}: the boundary holds still and the points move.",
     }

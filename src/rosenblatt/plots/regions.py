@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import say
 from rosenblatt.phrases import printable
 from rosenblatt.plots import geometry
-from rosenblatt.plots.scene import COMPONENTS, Scene, draw_scene, look_along
+from rosenblatt.plots.scene import Scene, draw_scene, look_along
 from rosenblatt.plots.style import INK, add_legend, axes_or_new, class_style, set_text
 from rosenblatt.textbook.trace_arguments import column_names
 
@@ -51,9 +52,11 @@ def draw_estimator(
         centre = np.asarray(scene.X.mean(axis=0)).ravel()
         first = geometry.main_direction(scene.X, np.zeros(width))
         axes = np.array([first, geometry.main_direction(scene.X, first)])
-        scene.place(ax, scene.X @ axes.T - axes @ centre, COMPONENTS)
+        scene.place(ax, scene.X @ axes.T - axes @ centre, geometry.component_axes())
         ax.set_aspect("auto")
-        title += f"\n{geometry.projection_note(width)}\nThe regions are those on that plane"
+        title += f"\n{geometry.projection_note(width)}\n" + say(
+            "The regions are those on that plane"
+        )
 
     side = _GRID_SIDE if weights else int(np.clip((_GRID_VALUES / width) ** 0.5, 20, _GRID_SIDE))
     across, up = np.linspace(*ax.get_xlim(), side), np.linspace(*ax.get_ylim(), side)

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import say, say_count
 from rosenblatt.plots import drawing, geometry
 from rosenblatt.plots.style import FAINT, INK, add_legend, drawable, plain, set_text
 
 Plane = tuple[np.ndarray, float]
-COMPONENTS = ["first principal component", "second principal component"]
 
 
 @dataclass
@@ -68,18 +68,19 @@ def draw_scene(
         across = w if w.any() else geometry.main_direction(scene.X, w)
         along = geometry.main_direction(scene.X, across)
         points = np.column_stack([scene.X @ across + b * w.any(), scene.X @ along])
-        names = [geometry.ACROSS, geometry.ALONG] if w.any() else COMPONENTS
+        names = geometry.edge_on_axes() if w.any() else geometry.component_axes()
         scene.place(ax, points, names, np.vstack([points, [0, points[0, 1]]]) if w.any() else None)
         ax.set_aspect("auto")
         edge_on = (np.array([1.0, 0.0]), 0.0) if w.any() else (np.zeros(2), b)
         visible = _draw_lines(ax, [edge_on], points)
     if len(ringed):
-        label = f"mistake{'s' * (len(ringed) > 1)} behind this update"
+        label = say_count("mistake behind this update", "mistakes behind this update", len(ringed))
         size = 16 if len(points) < 100 or len(ringed) == 1 else 6
         ring = {"markersize": size, "markeredgewidth": size / 8}
         drawing.ring_points(ax, points[list(ringed)], label=label, **ring)
     if not visible:
-        drawing.write_note(ax, "The boundary is out of view" if w.any() else "w = 0: no boundary")
+        note = say("The boundary is out of view") if w.any() else say("w = 0: no boundary")
+        drawing.write_note(ax, note)
     set_text(ax, title=title)
     add_legend(ax)
 

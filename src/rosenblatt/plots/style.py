@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import say
 from rosenblatt.phrases import printable
 from rosenblatt.safe_output import replacing
 
@@ -102,7 +103,13 @@ def add_legend(ax: Axes, **options: Any) -> None:
 def check_format(path: str | os.PathLike[str], formats: Collection[str] = STILL_FORMATS) -> str:
     """The extension of `path` in lower case, which must be one of `formats`."""
     if (suffix := Path(path).suffix.lower()) not in formats:
-        raise InputError(f"Can't draw {path}: its name must end in one of {', '.join(formats)}.")
+        raise InputError(
+            say(
+                "Can't draw {path}: its name must end in one of {endings}.",
+                path=path,
+                endings=", ".join(formats),
+            )
+        )
     return suffix
 
 

@@ -3,6 +3,7 @@
 Row i has features x[i] and a label y[i] of +1 or −1. It is a *mistake* when
 y[i](w·x[i] + b) ≤ 0. Each form yields its state after every update, and ends when no mistake is
 left. `choose` picks the next row from the current mistakes. All arithmetic is exact.
+The bias b is the weight of a constant input x0, which is 1, or 0 if there is no intercept.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,7 +34,7 @@ def primal(
     while len(mistakes := data.mistakes(w, b)):
         i = choose(mistakes)
         w = w + eta * y[i] * x[i]
-        b = b + eta * y[i]
+        b = b + eta * y[i] * data.x0
         yield Snapshot(w, b, i)
 
 
@@ -44,7 +45,7 @@ def batch(
     while len(mistakes := data.mistakes(w, b)):
         sum_of_yx, sum_of_y = data.sums(mistakes)
         w = w + eta * sum_of_yx
-        b = b + eta * sum_of_y
+        b = b + eta * sum_of_y * data.x0
         yield Snapshot(w, b)
 
 
@@ -58,7 +59,7 @@ def dual(
     while len(mistakes := data.mistakes_given(sums, b)):
         i = choose(mistakes)
         alpha[i] += eta
-        b = b + eta * y[i]
+        b = b + eta * y[i] * data.x0
         sums = sums + eta * y[i] * gram(i)  # Only the term with α[i] has changed.
         w = w + eta * y[i] * x[i]  # Σ α[j] y[j] x[j], for the record: no decision reads it.
         yield Snapshot(w, b, i, alpha[i])

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from rosenblatt.errors import InputError
 from rosenblatt.labels.signs import Labels
-from rosenblatt.phrases import count
-from rosenblatt.textbook.notation import formula
+from rosenblatt.language import say, say_count
+from rosenblatt.textbook.notation import formula, n_mistakes, n_updates
 from rosenblatt.textbook.steps import Step, Steps
 from rosenblatt.textbook.trace_arguments import MAX_VALUES
 
@@ -21,7 +21,8 @@ class UnitHistory:
     eta: Fraction
     #: What repeats this run. None if nothing in it is random.
     seed: int | None
-    #: "converged", "repeated", "limit", or "list" when the listed rows ran out.
+    #: "converged", "repeated", "limit", "list" when the listed rows ran out, or "zero" when the
+    #: strict rule finds no mistake because all the weights are 0.
     stop_reason: str
     #: If it "repeated": the earlier number of updates after which the state was the same.
     repeats: int | None
@@ -32,6 +33,19 @@ class UnitHistory:
     @property
     def converged(self) -> bool:
         return self.stop_reason == "converged"
+
+    @property
+    def separates(self) -> bool:
+        """Whether the last weights put every row strictly on its own side."""
+        return self.converged and not (self.strict and self._rows_on_boundary)
+
+    @property
+    def fit_intercept(self) -> bool:
+        return bool(self.steps.data.x0)
+
+    @property
+    def strict(self) -> bool:
+        return self.steps.data.strict
 
     @property
     def n_updates(self) -> int:
@@ -85,22 +99,51 @@ class UnitHistory:
     @property
     def message(self) -> str:
         """Why the run ended, in words."""
-        updates, left = count(self.n_updates, "update"), count(self.last.mistakes, "mistake")
+        updates, left = n_updates(self.n_updates), n_mistakes(self.last.mistakes)
+        if self.separates:
+            return say("Converged after {updates}: no mistake is left.", updates=updates)
         if self.converged:
-            return f"Converged after {updates}: no mistake is left."
+            return say_count(
+                "Converged after {updates}, but {n:,} row lies on the boundary, "
+                "which the strict rule doesn't count as a mistake.",
+                "Converged after {updates}, but {n:,} rows lie on the boundary, "
+                "which the strict rule doesn't count as a mistake.",
+                self._rows_on_boundary,
+                updates=updates,
+            )
+        if self.stop_reason == "zero":
+            return say(
+                "Stopped after {updates}: while all the weights are 0, every score is 0, which the "
+                "strict rule doesn't count as a mistake. So nothing is learned. Start from other "
+                "weights (w0), or count y·score ≤ 0 as a mistake.",
+                updates=updates,
+            )
         if self.stop_reason == "repeated":
-            earlier = f"after update {self.repeats:,}" if self.repeats else "at the start"
-            return (
-                f"Did not converge: after {updates} the state repeats the one {earlier} exactly, "
-                "so the run would cycle for ever."
+            return say(
+                "Did not converge: after {updates} the state repeats the one {earlier} exactly, "
+                "so the run would cycle for ever.",
+                updates=updates,
+                earlier=say("after update {n:,}", n=self.repeats)
+                if self.repeats
+                else say("at the start"),
             )
         if self.stop_reason == "list":
-            return f"Did not converge: the list of rows ended after {updates}, with {left} left."
-        return (
-            f"Did not converge within the limit of {updates}, with {left} left. "
-            "Reaching the limit doesn't tell whether a longer run would converge."
+            return say(
+                "Did not converge: the list of rows ended after {updates}, with {left} left.",
+                updates=updates,
+                left=left,
+            )
+        return say(
+            "Did not converge within the limit of {updates}, with {left} left. "
+            "Reaching the limit doesn't tell whether a longer run would converge.",
+            updates=updates,
+            left=left,
         )
 
     def formula(self, notation: str = "bias") -> str:
         """The model as text, such as `sgn(x1 + x2 − 3)`."""
-        return formula(self.w, self.b, self.feature_names, notation)
+        return formula(self.w, self.b if self.fit_intercept else None, self.feature_names, notation)
+
+    @property
+    def _rows_on_boundary(self) -> int:
+        return (self.steps.data.x @ self.steps.states[-1].w).fractions().count(-self.last.b)

@@ -8,12 +8,13 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_short
+from rosenblatt.language import later, say
 
 ORDERS = {
-    "cyclic": "rows in turn",
-    "first": "lowest mistaken row first",
-    "random": "a random mistake each time",
-    "shuffled": "rows in turn, shuffled once",
+    "cyclic": later("rows in turn"),
+    "first": later("lowest mistaken row first"),
+    "random": later("a random mistake each time"),
+    "shuffled": later("rows in turn, shuffled once"),
 }
 
 
@@ -89,7 +90,13 @@ def make_order(order: Any, rows: int, random: Random) -> Order:
                 return Uniform(random)
             case "shuffled":
                 return Shuffled(rows, random)
-        raise InputError(f"The order is {order!r}. Choose {', '.join(ORDERS)} or a list of rows.")
+        raise InputError(
+            say(
+                "The order is {order}. Choose {orders} or a list of rows.",
+                order=repr(order),
+                orders=", ".join(ORDERS),
+            )
+        )
     listed = list(order)
     for row in listed:
         if isinstance(row, bool) or not isinstance(row, int | np.integer) or not 0 <= row < rows:
@@ -109,9 +116,14 @@ class NoMistakeError(InputError):
     def describe(self, first_row: int) -> str:
         update, row, margin, mistakes = self.args
         rows = ", ".join(str(mistake + first_row) for mistake in mistakes[:10])
-        instead = f"Mistaken rows at that point: {rows}{', …' if len(mistakes) > 10 else '.'}"
-        return (
-            f"Row {row + first_row} (counting from {first_row}) is not a mistake at update "
-            f"{update}: y(w·x + b) = {format_short(margin)} > 0. "
-            + (instead if mistakes else "No mistake is left, so the list should end before it.")
+        first = say(
+            "Row {row} (counting from {first}) is not a mistake at update {update}: {reason}. ",
+            row=row + first_row,
+            first=first_row,
+            update=update,
+            reason=f"y(w·x + b) = {format_short(margin)}{' > 0' if margin else ''}",
         )
+        if not mistakes:
+            return first + say("No mistake is left, so the list should end before it.")
+        rows += ", …" if len(mistakes) > 10 else say(".")
+        return first + say("Mistaken rows at that point: {rows}", rows=rows)

@@ -5,6 +5,7 @@ rounding not to matter, which is nearly all of them.
 """
 
 import math
+import operator
 from fractions import Fraction
 from functools import cached_property
 
@@ -55,7 +56,11 @@ class PointSet:
 class LabelledPoints:
     """Rows `x` with labels `y` of +1 or −1."""
 
-    def __init__(self, points: PointSet, signs: np.ndarray) -> None:
+    def __init__(
+        self, points: PointSet, signs: np.ndarray, fit_intercept: bool = True, strict: bool = False
+    ) -> None:
+        self.x0, self.strict = int(fit_intercept), strict
+        self.is_mistake = operator.lt if strict else operator.le  # Of y·score and 0.
         self.points, self.x, self.gram_row = points, points.x, points.gram_row
         self.signs = signs
         self.y: list[int] = signs.tolist()
@@ -64,7 +69,7 @@ class LabelledPoints:
         self._latest: tuple[object, object, np.ndarray] = None, None, signs
 
     def mistakes(self, w: ExactArray, b: Fraction) -> np.ndarray:
-        """The rows where y(w·x + b) ≤ 0, in rising order."""
+        """The rows where y(w·x + b) ≤ 0, or < 0 if `strict`, in rising order."""
         latest_w, latest_b, rows = self._latest
         if w is latest_w and b is latest_b:
             return rows
@@ -79,18 +84,19 @@ class LabelledPoints:
             close = margins >= -error
             doubtful, wrong = rows[close], ~close
             scores = self.points.whole[doubtful].dot(np.array(weights, object))
-            wrong[close] = scores * self.signs[doubtful] <= 0
+            wrong[close] = self.is_mistake(scores * self.signs[doubtful], 0)
             rows = rows[wrong]
         self._latest = w, b, rows
         return rows
 
     def mistakes_given(self, sums: ExactArray, b: Fraction) -> np.ndarray:
-        """The rows where y(sum + b) ≤ 0, in rising order."""
+        """The rows where y(sum + b) ≤ 0, or < 0 if `strict`, in rising order."""
         floor, remainder = divmod(-b.numerator * sums.denominator, b.denominator)
         values = sums.numerators
         if remainder:  # No sum can equal −b.
             return ((values <= floor) == self._positive).nonzero()[0]
-        return np.where(self._positive, values <= floor, values >= floor).nonzero()[0]
+        below, above = self.is_mistake(values, floor), self.is_mistake(floor, values)
+        return np.where(self._positive, below, above).nonzero()[0]
 
     def sums(self, rows: np.ndarray) -> tuple[ExactArray, int]:
         """Σ yx and Σ y over `rows`."""

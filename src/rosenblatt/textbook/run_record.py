@@ -47,6 +47,10 @@ def _run_record(run: UnitHistory, notation: str) -> dict[str, Any]:
         **_weights_record(run.result),
         "threshold": format_exact(run.threshold),
     }
+    if not run.fit_intercept:
+        record["fit_intercept"] = False
+    if run.strict:
+        record["strict"] = True
     if run.alpha is not None:
         record["alpha"] = list(map(format_exact, run.alpha))
         if rows <= _JSON_GRAM_ROWS:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import format_brief
+from rosenblatt.language import current_language, say, speaking
 from rosenblatt.safe_output import replacing
 from rosenblatt.textbook import typesetting
 from rosenblatt.textbook.account import SCREEN_STEPS, SCREEN_WEIGHTS, describe, step_grid
@@ -44,12 +45,14 @@ class StepTable:
         return typesetting.as_markdown(self._blocks())
 
     def latex(self) -> str:
-        return typesetting.as_latex(self._blocks())
+        needs = "% Needs \\usepackage{ctex}\n" if current_language() == "zh" else ""
+        return needs + typesetting.as_latex(self._blocks())
 
     def csv(self) -> str:
         """One line an update. A layer's lines begin with their unit."""
         layer = len(self._units) > 1
-        grids = [step_grid(run, self._notation, labelled=layer) for run in self._units]
+        with speaking("en"):  # Programs read the header.
+            grids = [step_grid(run, self._notation, labelled=layer) for run in self._units]
         header = [
             f"alpha{name[1:]}" if name[0] == "α" and name[1:].isdigit() else name
             for name in (_CSV_NAMES.get(name, name) for name in grids[0].header)
@@ -97,7 +100,13 @@ class Reportable:
 
 def format_of(path: str | os.PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in FORMATS:
-        raise InputError(f"Can't write {path}: its name must end in one of {', '.join(FORMATS)}.")
+        raise InputError(
+            say(
+                "Can't write {path}: its name must end in one of {endings}.",
+                path=path,
+                endings=", ".join(FORMATS),
+            )
+        )
     return FORMATS[suffix]
 
 

@@ -11,10 +11,12 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact, format_short
 from rosenblatt.labels.signs import classes_of, signs_of
+from rosenblatt.language import say
 from rosenblatt.progress import progress_bar
 from rosenblatt.textbook.algorithms import FORMS, Snapshot, dual_without_gram
 from rosenblatt.textbook.exact_array import ExactArray
 from rosenblatt.textbook.layer import Layer
+from rosenblatt.textbook.notation import n_updates
 from rosenblatt.textbook.orders import First, Listed, NoMistakeError, Order, make_order
 from rosenblatt.textbook.point_set import LabelledPoints, PointSet
 from rosenblatt.textbook.run import Run
@@ -45,6 +47,8 @@ def trace(
     max_updates: int = 10_000,
     seed: int | None = None,
     *,
+    fit_intercept: bool = True,
+    strict: bool = False,
     positive: Any = None,
     feature_names: Sequence[str] | None = None,
     unit_names: Sequence[str] | None = None,
@@ -62,6 +66,8 @@ def trace(
     w0, b0 : the start, or "random". A layer takes one start for all its units, or one each.
     max_updates : where to stop a unit that has neither converged nor repeated itself.
     seed : fixes what is random. Without it one is drawn, and kept as `run.seed`.
+    fit_intercept : if false, b stays 0. For data that has its own column of ones.
+    strict : if true, only y(w·x + b) < 0 is a mistake, so a run from zero never moves.
     positive : the label that counts as +1, against all the others.
     feature_names, unit_names : names to show. A data frame supplies its own.
 
@@ -74,7 +80,7 @@ def trace(
     if not isinstance(form, str) or form not in FORMS:
         raise InputError(f"The form is {form!r}. Choose {', '.join(FORMS)}.")
     if (eta := exact(eta, "eta")) <= 0:
-        raise InputError(f"eta must be above 0, but is {format_short(eta)}.")
+        raise InputError(say("eta must be above 0, but is {eta}.", eta=format_short(eta)))
     max_updates = whole_number(max_updates, "max_updates")
     seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed")
     random = Random(seed)
@@ -85,7 +91,9 @@ def trace(
     targets = target_columns(y, rows)
     units = len(targets)
     if units > MAX_UNITS:
-        raise InputError(f"y has {units:,} columns, but a layer takes at most {MAX_UNITS}.")
+        raise InputError(
+            say("y has {n:,} columns, but a layer takes at most {most}.", n=units, most=MAX_UNITS)
+        )
     unit_names = column_names(y, unit_names, units, "y") if units > 1 else ["y"]
     label_sets = [classes_of(target)[0] for target in targets]
     limit = min(max_updates, MAX_WEIGHTS_KEPT // (units * (width + _STEP_OVERHEAD)))
@@ -98,11 +106,16 @@ def trace(
 
     runs = []
     starts = _starts(w0, b0, units, width, random)
+    if not fit_intercept and (_is_random(b0) or any(b for _, b in starts)):
+        raise InputError(say("Without an intercept there is no bias, so leave out b0."))
     for target, name, (w, b) in zip(targets, unit_names, starts, strict=True):
         signs, labels = signs_of(target, positive, others=label_sets)
-        data, choose = LabelledPoints(points, signs), make_order(order, rows, random)
+        data = LabelledPoints(points, signs, bool(fit_intercept), bool(strict))
+        choose = make_order(order, rows, random)
         if isinstance(choose, Listed) and (form == "batch" or units > 1):
-            raise InputError("A list of rows suits one unit in the primal, dual or pocket form.")
+            raise InputError(
+                say("A list of rows suits one unit in the primal, dual or pocket form.")
+            )
         if form == "batch":
             choose = First()  # It chooses nothing, so the weights are its whole state.
         # All states share this denominator, so that equal weights have equal numerators.
@@ -121,7 +134,7 @@ def _follow(
     """Collect states until the run ends. Also return why, and which state repeated if one did."""
     states, seen = [start], dict[tuple[int, ...], int]()
     slow = limit * (data.points.whole.size + 20_000) > 2e9
-    with progress_bar("Tracing", limit, show=None if slow else False) as report:
+    with progress_bar(say("Tracing"), limit, show=None if slow else False) as report:
         for done in range(limit + 1):
             w, b = states[-1][:2]
             if order.position is not None:
@@ -138,14 +151,14 @@ def _follow(
                 break
             states.append(state)
             if slow and done % 64 == 0:
-                report(done, f"{done:,} updates")
+                report(done, str(n_updates(done)))
     if len(data.mistakes(w, b)) == 0:
-        return states, "converged", None
+        return states, "converged" if b or w.numerators.any() else "zero", None
     return states, "limit" if done == limit else "list", None
 
 
 def _check_mistake(data: LabelledPoints, state: Snapshot, row: int, update: int) -> None:
-    if (margin := data.y[row] * (state.w.dot(data.x[row]) + state.b)) > 0:
+    if not data.is_mistake(margin := data.y[row] * (state.w.dot(data.x[row]) + state.b), 0):
         raise NoMistakeError(update, row, margin, data.mistakes(state.w, state.b).tolist())
 
 
@@ -160,7 +173,9 @@ def _starts(
         weights = [[Fraction(0)] * width if w0 is None else draw(width) for _ in range(units)]
     elif units > 1 and np.array(w0, object).ndim == 2:
         if len(w0) != units:
-            raise InputError(f"w0 has {len(w0)} rows, but the layer has {units} units.")
+            raise InputError(
+                say("w0 has {n} rows, but the layer has {units} units.", n=len(w0), units=units)
+            )
         weights = [exact_vector(row, width, "w0") for row in w0]
     else:
         weights = [exact_vector(w0, width, "w0")] * units
@@ -170,7 +185,9 @@ def _starts(
     elif isinstance(b0, str) or not np.iterable(b0):
         biases = [exact(b0, "b0")] * units
     elif len(biases := [exact(value, "b0") for value in b0]) != units:
-        raise InputError(f"b0 needs one value a unit, so {units}, but has {len(biases)}.")
+        raise InputError(
+            say("b0 needs one value a unit, so {units}, but has {n}.", units=units, n=len(biases))
+        )
     return list(zip(weights, biases, strict=True))
 
 

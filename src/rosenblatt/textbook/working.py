@@ -4,126 +4,158 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rosenblatt.exact.decimals import format_brief
-from rosenblatt.phrases import count
-from rosenblatt.textbook.notation import with_minus
-from rosenblatt.textbook.run import Run
+from rosenblatt.language import Phrase
+from rosenblatt.textbook.history import UnitHistory
+from rosenblatt.textbook.notation import n_mistakes, with_minus
 from rosenblatt.textbook.steps import Step
 
 _TERMS = 8  # Longer sums and vectors are written with a gap in the middle.
+Line = str | Phrase
 
 
-def working(run: Run, number: int, notation: str = "bias") -> list[str]:
-    """The lines that lead from the weights before update `number` to those after it."""
-    step = run.steps.after(number)
-    if number == 0:
-        lines = [f"Start with {_weights(step, notation)}."]
+def working(run: UnitHistory, step: Step, notation: str = "bias") -> list[Line]:
+    """The lines that lead from the weights before a step to those after it."""
+    if step.number == 0:
+        lines: list[Line] = [Phrase("Start with {weights}.", weights=_weights(run, step, notation))]
     else:
-        before = run.steps.after(number - 1)
+        before = run.steps.after(step.number - 1)
         if step.row is None:
             lines = _batch(run, before, step, notation)
+        elif notation == "augmented":
+            lines = _augmented(run, step.row, before, step)
         else:
             lines = _single(run, step.row, before, step, notation)
-    lines.append(f"That leaves {count(step.mistakes, 'mistake')}, and loss = {_number(step.loss)}")
-    if number and (kept := step.pocket):
+    left = n_mistakes(step.mistakes)
+    lines.append(Phrase("That leaves {left}, and loss {loss}", left=left, loss=_is(step.loss)))
+    if step.number and (kept := step.pocket):
+        best = n_mistakes(kept.mistakes)
         lines.append(
-            "That is the fewest so far: these weights go in the pocket."
-            if kept.number == number
-            else f"The pocket keeps step {kept.number}, with {count(kept.mistakes, 'mistake')}."
+            Phrase("That is the fewest so far: these weights go in the pocket.")
+            if kept.number == step.number
+            else Phrase("The pocket keeps step {step}, with {best}.", step=kept.number, best=best)
         )
-    return [line.replace("= ≈", "≈ ") for line in lines]
+    return lines
 
 
-def _single(run: Run, row: int, before: Step, step: Step, notation: str) -> list[str]:
-    data = run.steps.data
-    x, y = data.x[row].fractions(), data.y[row]
-    score = step.score or Fraction(0)
-    lines = [f"Row {row + 1}: x = {_vector(x)}, y = {with_minus(f'{y:+}')}"]
-    eta_y = f"{_factor(run.eta)}·{_factor(y)}"
-
-    if notation == "augmented" and run.form != "dual":
-        z, old = [y * value for value in (*x, Fraction(1))], [*before.w, before.b]
-        return [
-            *lines,
-            f"z = y·(x, 1) = {_vector(z)}",
-            f"ŵ·z = {_products(old, z)} = {_number(y * score)} ≤ 0: a mistake",
-            f"ŵ ← ŵ + ηz = {_vector(old)} + {_factor(run.eta)}·{_vector(z)}"
-            f" = {_vector([*step.w, step.b])}",
-        ]
-
-    name, offset = (
-        ("− θ", f"− {_factor(-before.b)}")
-        if notation == "threshold"
-        else ("+ b", f"+ {_factor(before.b)}")
-    )
+def _single(run: UnitHistory, row: int, before: Step, step: Step, notation: str) -> list[Line]:
+    x, y = run.steps.data.x[row].fractions(), run.steps.data.y[row]
+    score, eta_y = step.score or Fraction(0), f"{_factor(run.eta)}·{_factor(y)}"
+    bias = _bias_update(run, before, step, notation, "ηy", eta_y)
     if run.form == "dual":
-        old_alpha = before.alpha or ()
-        rule, terms = _dual_sum(run, row, old_alpha)
-        start = "w₀ + " if any(run.w0) else ""
-        updates = [
-            f"α{row + 1} ← α{row + 1} + η = {_number(old_alpha[row])} + {_number(run.eta)}"
-            f" = {_number(old_alpha[row] + run.eta)}",
-            _bias_update(before, step, notation, "ηy", eta_y),
-            f"w = {start}Σ αyx = {_vector(step.w)}",
-        ]
+        rule, terms = "Σ αyG", _dual_terms(run, row, before, "{}")
+        if moved := any(run.w0):
+            start = run.steps.states[0].w.dot(run.steps.data.x[row])
+            rule, terms = f"w₀·x + {rule}", [_factor(start), *terms]
+        total = " + ".join(terms) or "0"
+        new_w = f"w = {'w₀ + ' * moved}Σ αyx = {_vector(step.w)}"
+        updates = [_alpha_update(run, row, before), *bias, new_w]
     else:
-        rule, terms = "w·x", _products(before.w, x)
-        updates = [
-            f"w ← w + ηyx = {_vector(before.w)} + {eta_y}·{_vector(x)} = {_vector(step.w)}",
-            _bias_update(before, step, notation, "ηy", eta_y),
-        ]
+        rule, total = "w·x", _products(before.w, x)
+        new_w = f"w ← w + ηyx = {_vector(before.w)} + {eta_y}·{_vector(x)} = {_vector(step.w)}"
+        updates = [new_w, *bias]
+    if run.fit_intercept and notation == "threshold":
+        rule, total = f"{rule} − θ", f"{total} − {_factor(-before.b)}"
+    elif run.fit_intercept:
+        rule, total = f"{rule} + b", f"{total} + {_factor(before.b)}"
     return [
-        *lines,
-        f"score = {rule} {name} = {terms} {offset} = {_number(score)}",
-        f"y·score = {_number(y * score)} ≤ 0: a mistake",
+        _row(row, x, y),
+        Phrase("score = {sum}", sum=f"{rule} = {total} {_is(score)}"),
+        Phrase("y·score {test}: a mistake", test=_test(run, y * score)),
         *updates,
     ]
 
 
-def _dual_sum(run: Run, row: int, alpha: Sequence[Fraction]) -> tuple[str, str]:
-    data = run.steps.data
-    x = data.x[row]
-    used = [other for other, value in enumerate(alpha) if value]
-    terms = [
-        "…"
-        if other is None
-        else f"{_factor(alpha[other])}·{_factor(data.y[other])}·{_factor(x.dot(data.x[other]))}"
-        for other in _with_gap(used)
+def _augmented(run: UnitHistory, row: int, before: Step, step: Step) -> list[Line]:
+    x, y = run.steps.data.x[row].fractions(), run.steps.data.y[row]
+    z = [y * value for value in _joined(run, x, Fraction(1))]
+    old, new = _joined(run, before.w, before.b), _vector(_joined(run, step.w, step.b))
+    if run.form == "dual":
+        gram = "({} + 1)" if run.fit_intercept else "{}"
+        terms = " + ".join(_dual_terms(run, row, before, gram)) or "0"
+        rule, total = f"yΣ αy{gram.format('G')}", f"{_factor(y)}·({terms})"
+        if moved := any(start := _joined(run, run.w0, run.b0)):
+            own = sum(a * b for a, b in zip(start, z, strict=True))
+            rule, total = f"ŵ₀·z + {rule}", f"{_factor(own)} + {total}"
+        total = f"{rule} = {total}"
+        updates = [_alpha_update(run, row, before), f"ŵ = {'ŵ₀ + ' * moved}Σ αz = {new}"]
+    else:
+        total = _products(old, z)
+        updates = [f"ŵ ← ŵ + ηz = {_vector(old)} + {_factor(run.eta)}·{_vector(z)} = {new}"]
+    test = f"ŵ·z = {total} {_test(run, y * (step.score or 0))}"
+    return [
+        _row(row, x, y),
+        f"z = y·{'(x, 1)' if run.fit_intercept else 'x'} = {_vector(z)}",
+        Phrase("{test}: a mistake", test=test),
+        *updates,
     ]
-    if not any(run.w0):
-        return "Σ αyG", " + ".join(terms) or "0"
-    start = run.steps.states[0].w.dot(x)
-    return "w₀·x + Σ αyG", " + ".join([_factor(start), *terms])
 
 
-def _batch(run: Run, before: Step, step: Step, notation: str) -> list[str]:
+def _batch(run: UnitHistory, before: Step, step: Step, notation: str) -> list[Line]:
     rows = ", ".join("…" if row is None else str(row + 1) for row in _with_gap(step.rows))
     total = [(new - old) / run.eta for new, old in zip(step.w, before.w, strict=True)]
     signs, eta = (step.b - before.b) / run.eta, _factor(run.eta)
-    lines = [f"Mistaken rows: {rows}"]
+    first = Phrase("Mistaken rows: {rows}", rows=rows)
     if notation == "augmented":
         old, new, z = (
-            _vector([*w, b]) for w, b in [(before.w, before.b), (step.w, step.b), (total, signs)]
+            _vector(_joined(run, w, b))
+            for w, b in [(before.w, before.b), (step.w, step.b), (total, signs)]
         )
-        return [*lines, f"Σ z = {z}", f"ŵ ← ŵ + ηΣz = {old} + {eta}·{z} = {new}"]
+        return [first, f"Σ z = {z}", f"ŵ ← ŵ + ηΣz = {old} + {eta}·{z} = {new}"]
     return [
-        *lines,
-        f"Σ yx = {_vector(total)}, Σ y = {_number(signs)}",
+        first,
+        f"Σ yx = {_vector(total)}" + f", Σ y {_is(signs)}" * run.fit_intercept,
         f"w ← w + ηΣyx = {_vector(before.w)} + {eta}·{_vector(total)} = {_vector(step.w)}",
-        _bias_update(before, step, notation, "ηΣy", f"{eta}·{_factor(signs)}"),
+        *_bias_update(run, before, step, notation, "ηΣy", f"{eta}·{_factor(signs)}"),
     ]
 
 
-def _bias_update(before: Step, step: Step, notation: str, rule: str, change: str) -> str:
+def _row(row: int, x: Sequence[Fraction], y: int) -> Phrase:
+    return Phrase("Row {row}: x = {x}, y = {y}", row=row + 1, x=_vector(x), y=with_minus(f"{y:+}"))
+
+
+def _test(run: UnitHistory, margin: Fraction | int) -> str:
+    return f"{_is(margin)} {'<' if run.strict else '≤'} 0"
+
+
+def _dual_terms(run: UnitHistory, row: int, before: Step, gram: str) -> list[str]:
+    """αyG for each row used so far. `gram` is the pattern in which to write G."""
+    data, alpha = run.steps.data, before.alpha or ()
+
+    def term(other: int) -> str:
+        product = gram.format(_factor(data.x[row].dot(data.x[other])))
+        return f"{_factor(alpha[other])}·{_factor(data.y[other])}·{product}"
+
+    used = [other for other, value in enumerate(alpha) if value]
+    return ["…" if other is None else term(other) for other in _with_gap(used)]
+
+
+def _alpha_update(run: UnitHistory, row: int, before: Step) -> str:
+    name, old = f"α{row + 1}", (before.alpha or ())[row]
+    return f"{name} ← {name} + η {_is(old)} + {_number(run.eta)} {_is(old + run.eta)}"
+
+
+def _bias_update(
+    run: UnitHistory, before: Step, step: Step, notation: str, rule: str, change: str
+) -> list[str]:
+    if not run.fit_intercept:
+        return []
     if notation == "threshold":
-        return f"θ ← θ − {rule} = {_number(-before.b)} − {change} = {_number(-step.b)}"
-    return f"b ← b + {rule} = {_number(before.b)} + {change} = {_number(step.b)}"
+        return [f"θ ← θ − {rule} {_is(-before.b)} − {change} {_is(-step.b)}"]
+    return [f"b ← b + {rule} {_is(before.b)} + {change} {_is(step.b)}"]
 
 
-def _weights(step: Step, notation: str) -> str:
+def _weights(run: UnitHistory, step: Step, notation: str) -> Line:
     if notation == "augmented":
-        return f"ŵ = {_vector([*step.w, step.b])}"
-    offset = f"θ = {_number(-step.b)}" if notation == "threshold" else f"b = {_number(step.b)}"
-    return f"w = {_vector(step.w)} and {offset}"
+        return f"ŵ = {_vector(_joined(run, step.w, step.b))}"
+    if not run.fit_intercept:
+        return f"w = {_vector(step.w)}"
+    offset = f"θ {_is(-step.b)}" if notation == "threshold" else f"b {_is(step.b)}"
+    return Phrase("w = {w} and {offset}", w=_vector(step.w), offset=offset)
+
+
+def _joined(run: UnitHistory, vector: Sequence[Fraction], last: Fraction) -> list[Fraction]:
+    """An augmented vector. Without an intercept there is nothing to add."""
+    return [*vector, last] if run.fit_intercept else [*vector]
 
 
 def _with_gap(items: Sequence[int]) -> Sequence[int | None]:
@@ -144,6 +176,11 @@ def _vector(values: Sequence[Fraction]) -> str:
 
 def _number(value: Fraction | int) -> str:
     return with_minus(format_brief(value))
+
+
+def _is(value: Fraction | int) -> str:
+    text = _number(value)
+    return f"≈ {text[1:]}" if text[0] == "≈" else f"= {text}"
 
 
 def _factor(value: Fraction | int) -> str:
