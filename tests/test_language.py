@@ -10,6 +10,7 @@ import pytest
 
 import rosenblatt
 from rosenblatt.language import say, speaking
+from rosenblatt.plots.page import messages_in
 
 PACKAGE = Path(rosenblatt.__file__).parent
 ENTRIES = polib.pofile(str(PACKAGE / "locale" / "zh.po"), check_for_duplicates=True)
@@ -29,6 +30,11 @@ def messages_in_python():
                     )
 
 
+def messages_in_pages():
+    for file in (PACKAGE / "plots" / "page_assets").iterdir():
+        yield from ((message,) for message in messages_in(file.read_text("utf-8")))
+
+
 def wordings(entry):
     return (entry.msgid, entry.msgid_plural) if entry.msgid_plural else (entry.msgid,)
 
@@ -38,7 +44,7 @@ def fields(text):
 
 
 def test_every_message_has_a_translation_and_every_translation_is_used():
-    used = set(messages_in_python())
+    used = {*messages_in_python(), *messages_in_pages()}
     translated = {wordings(entry) for entry in ENTRIES.translated_entries()}
     assert sorted(used - translated) == [], "missing"
     assert sorted(translated - used) == [], "unused"

@@ -1,5 +1,6 @@
 """Users' text and lists, made short and harmless for a message."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -32,3 +33,8 @@ def listed(items: Iterable[object], limit: int = 12, write: Callable[[Any], str]
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def typed_items(text: str) -> list[str]:
+    """The items of a list as people type it: `1,2`, `(1, 2)` or `1 2`."""
+    return re.split(r"\s*[,，]\s*|\s+", text.strip("()[]（） "))

@@ -28,7 +28,7 @@ def test_a_column_of_ones_gives_the_seven_updates(command, tmp_path):
     record = json.loads(command("trace", path, "--no-intercept", "--json").stdout)
     assert [step["row"] for step in record["steps"]] == [1, 3, 3, 3, 1, 3, 3]
     assert (record["w"], record["b"]) == (["-3", "1", "1"], "0")
-    assert record["model"] == "sgn(−3·x0 + x1 + x2)"
+    assert (record["model"], record["bound"]) == ("sgn(−3·x0 + x1 + x2)", 117)
 
 
 @pytest.mark.parametrize("form", FORMS)

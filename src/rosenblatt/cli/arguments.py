@@ -17,6 +17,8 @@ DataFiles = Annotated[
 Language = Annotated[
     str, Option("--lang", metavar="CODE", help="The language: en, or zh for Chinese (中文).")
 ]
+_POSITIVE_HELP = "The label that counts as +1, against all others. The default is the larger."
+Positive = Annotated[str | None, Option("--positive", metavar="LABEL", help=_POSITIVE_HELP)]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

@@ -15,7 +15,7 @@ import typer
 from rosenblatt.errors import RosenblattError
 from rosenblatt.language import say
 
-COMMANDS = ["train", "predict", "evaluate", "inspect", "export", "trace", "check"]
+COMMANDS = ["train", "predict", "evaluate", "inspect", "export", "trace", "check", "play"]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

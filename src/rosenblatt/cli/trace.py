@@ -1,7 +1,6 @@
 """`rosenblatt trace`: the textbook algorithm on a file, step by step."""
 
 import os
-import re
 import stat
 import sys
 from enum import StrEnum
@@ -10,11 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rosenblatt.cli.arguments import Language, expanded
+from rosenblatt.cli.arguments import Language, Positive, expanded
 from rosenblatt.cli.options import Labels, with_column_options, with_reading_options
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.language import say, set_language
+from rosenblatt.phrases import printable, typed_items
 from rosenblatt.safe_output import check_output
 
 Form = StrEnum("Form", ["primal", "batch", "dual", "pocket"])
@@ -22,7 +22,6 @@ Notation = StrEnum("Notation", ["bias", "threshold", "augmented"])
 Style = StrEnum("Style", ["text", "markdown", "latex", "csv", "json"])
 
 _HELP = {
-    "--positive": "The label that counts as +1, against all others. The default is the larger.",
     "--form": "The algorithm: primal, batch, dual or pocket.",
     "--order": "The next mistake: cyclic, first, random, shuffled, or rows from 1, as in 1,3,3.",
     "--eta": "The step size, such as 0.1 or 1/3.",
@@ -51,7 +50,7 @@ def _option(flag: str, metavar: str | None = None, *short: str) -> Any:
 def trace(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled rows; - reads standard input.")],
     label: Labels = None,
-    positive: Annotated[str | None, _option("--positive", "LABEL")] = None,
+    positive: Positive = None,
     form: Annotated[Form, _option("--form", "FORM")] = Form.primal,
     order: Annotated[str, _option("--order", "ORDER")] = "cyclic",
     eta: Annotated[str, _option("--eta", "NUMBER")] = "1",
@@ -77,9 +76,8 @@ def trace(
     import json
 
     from rosenblatt import plots, textbook
-    from rosenblatt.cli.trace_ending import compare_with_theory
     from rosenblatt.cli.whole_file import read_whole_file
-    from rosenblatt.phrases import printable
+    from rosenblatt.proofs.run_ending import compare_with_theory
     from rosenblatt.textbook.orders import NoMistakeError
     from rosenblatt.textbook.trace_arguments import check_size
 
@@ -111,13 +109,16 @@ def trace(
         raise InputError(error.describe(first_row=1)) from None
 
     steps = run.table(notation.value)
+    endings = [
+        compare_with_theory(unit, X, unit.steps.data.signs, data.lines, data.unit)
+        for unit in (run.units if theory else ())
+    ]
     if html:
-        plots.save_page(run, html, notation.value)
+        plots.save_page(run, html, notation.value, endings=endings)
     if plot:
         plots.save_plot(run, plot, notation.value)
     if output:
         steps.save(output)
-    endings = [compare_with_theory(unit, X, data) for unit in run.units] if theory else []
 
     style = Style.json if as_json else table or (Style.text if _into_a_file() else None)
     if style == Style.json:
@@ -128,7 +129,7 @@ def trace(
     else:
         print(getattr(steps, style)().rstrip("\n") if style else steps)
         for unit, ending in zip(run.units, endings, strict=False):
-            for sentence in ending.sentences:
+            for sentence in ending.sentences():
                 text = sentence if unit is run else printable(f"{unit.name}: {sentence}")
                 print(text, file=sys.stdout if style in (None, Style.text) else sys.stderr)
     if not (style or output) and steps.elided:
@@ -154,14 +155,10 @@ def _check_outputs(file: str, output: Path | None, plot: Path | None, html: Path
         check_format(plot, FORMATS)
 
 
-def _items(text: str) -> list[str]:
-    return re.split(r"\s*[,，]\s*|\s+", text.strip("()[] "))
-
-
 def _order(text: str, rows: int) -> str | list[int]:
-    if not all(item.lstrip("-").isdecimal() and len(item) < 20 for item in _items(text)):
+    if not all(item.lstrip("-").isdecimal() and len(item) < 20 for item in typed_items(text)):
         return text.strip().lower()
-    for row in (listed := list(map(int, _items(text)))):
+    for row in (listed := list(map(int, typed_items(text)))):
         if not 1 <= row <= rows:
             raise InputError(
                 say("--order lists row {row}, but rows count from 1 to {rows}.", row=row, rows=rows)
@@ -172,8 +169,8 @@ def _order(text: str, rows: int) -> str | list[int]:
 def _start(text: str) -> Any:
     """`random`, a number, numbers between commas, or a layer's rows of them between semicolons."""
     if ";" in text:
-        return list(map(_items, text.split(";")))
-    return items if len(items := _items(text.lower())) > 1 else items[0]
+        return list(map(typed_items, text.split(";")))
+    return items if len(items := typed_items(text.lower())) > 1 else items[0]
 
 
 def _into_a_file() -> bool:

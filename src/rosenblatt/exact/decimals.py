@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import say
 
 MAX_DIGITS = 1000  # Doubles need 324. Without a limit, "1e999999999" would fill the memory.
 
@@ -35,7 +36,9 @@ def exact_ratio(value: Any, name: str = "The value") -> tuple[int, int]:
             return Fraction(text).as_integer_ratio()
         number = Decimal(text)
     except (InvalidOperation, ValueError, ZeroDivisionError):
-        raise InputError(f"{name} is {text[:40]!r}, which is not a number.") from None
+        raise InputError(
+            say("{name} is {text}, which is not a number.", name=name, text=repr(text[:40]))
+        ) from None
     if not number.is_finite():
         raise InputError(f"{name} is {'NaN' if number.is_nan() else 'infinite'}.")
     if abs(number.adjusted()) > MAX_DIGITS or len(text) > MAX_DIGITS:

@@ -4,113 +4,120 @@ import base64
 import hashlib
 import json
 import os
+import re
+from collections.abc import Sequence
 from importlib.resources import files
+from itertools import zip_longest
 from string import Template
-from typing import Any
 
 import numpy as np
 
 from rosenblatt.errors import InputError
-from rosenblatt.exact.decimals import format_brief
-from rosenblatt.plots import geometry
+from rosenblatt.language import LANGUAGES, current_language, say, translate
+from rosenblatt.plots.page_record import (
+    Record,
+    blocks_record,
+    in_each_language,
+    step_records,
+    unit_record,
+)
+from rosenblatt.proofs.run_ending import RunEnding, compare_with_theory
 from rosenblatt.textbook import Layer, Run
-from rosenblatt.textbook.account import gram_matrix, outcome, settings, sides, step_grid
+from rosenblatt.textbook.account import weight_matrix
 from rosenblatt.textbook.notation import check_notation
 from rosenblatt.textbook.step_table import write_text
-from rosenblatt.textbook.typesetting import cell_text
-from rosenblatt.textbook.working import working
 
 MAX_STEPS, MAX_ROWS, MAX_CELLS = 100_000, 20_000, 3_000_000
+_ROWS_A_CELL = 256  # Marking this many rows as mistakes or not takes the room of one number.
+_SHARED = ("words.js", "axes.js", "plot.js", "table.js", "stepper.js")
+_OFFLINE = ("page.css", *_SHARED, "offline.js")
+_LIVE = ("page.css", "live.css", "live.html", *_SHARED, "live.js", "pointing.js", "settings.js")
 
 
-def save_page(run: Run | Layer, path: str | os.PathLike[str], notation: str = "bias") -> None:
-    """Write a page on which to step through `run`, with its plot, table and arithmetic."""
+def save_page(
+    run: Run | Layer,
+    path: str | os.PathLike[str],
+    notation: str = "bias",
+    *,
+    endings: Sequence[RunEnding] | None = None,
+) -> None:
+    """Write a page on which to step through `run`, with its plot, table and arithmetic.
+
+    It ends with each unit's bound and best margin, or the verdict. `endings=[]` leaves them out.
+    """
+    write_text(path, offline_page(run, notation, endings))
+
+
+def offline_page(run: Run | Layer, notation: str, endings: Sequence[RunEnding] | None) -> str:
     check_notation(notation)
     _check_size(run)
-    record = json.dumps(
-        [_unit(unit, notation) for unit in run.units], ensure_ascii=False, separators=(",", ":")
-    )
-    assets = files("rosenblatt.plots") / "page_assets"
-    markup, style, *scripts = (
-        (assets / name).read_text("utf-8")
-        for name in ("page.html", "page.css", "plot.js", "page.js")
-    )
-    script = "\n".join(scripts)
-    page = Template(markup).substitute(
+    if endings is None:
+        X = run.units[0].steps.data.x.values()
+        endings = [ending_of(unit, X) for unit in run.units]
+    units = [
+        unit_record(unit, notation, ending)
+        | {"steps": step_records(unit, notation, range(unit.n_updates + 1))}
+        for unit, ending in zip_longest(run.units, endings)
+    ]
+    layer = blocks_record(lambda: weight_matrix(run.units, brief=True)) if units[1:] else []
+    return _assemble(_OFFLINE, {"units": units, "layer": layer}, connect="'none'")
+
+
+def live_page(record: Record) -> str:
+    """The same page with an editor, which asks the server that sent it for every run."""
+    return _assemble(_LIVE, record, connect="'self'")
+
+
+def ending_of(run: Run, X: object, time_limit: float = 10) -> RunEnding:
+    """Its rows count from 1, as the page's do."""
+    signs = run.steps.data.signs
+    return compare_with_theory(run, X, signs, np.arange(len(signs)) + 1, time_limit=time_limit)
+
+
+def messages_in(source: str) -> list[str]:
+    """What the page's markup and scripts ask to have translated."""
+    return sorted(set(re.findall(r'(?:\bsay\(\s*|data-(?:say|title|label)=)"([^"]+)"', source)))
+
+
+def _assemble(assets: Sequence[str], record: Record, connect: str) -> str:
+    markup = _read(["page.html"], ".html")
+    editor, style, script = (_read(assets, ending) for ending in (".html", ".css", ".js"))
+    messages = messages_in(markup + editor + script)
+    words = dict(zip(messages, in_each_language(lambda: map(translate, messages)), strict=True))
+    record = record | {"language": current_language(), "languages": LANGUAGES, "words": words}
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    return Template(markup).substitute(
+        editor=editor,
         style=style,
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        record=record.replace("<", r"\u003c"),  # So that no name can end the element it is in.
+        script_hash=_digest(script),
+        connect=connect,
+        record=text.replace("<", r"\u003c"),  # So that no name can end the element it is in.
+        record_hash=_digest(text),
     )
-    write_text(path, page)
+
+
+def _read(assets: Sequence[str], ending: str) -> str:
+    folder = files("rosenblatt.plots") / "page_assets"
+    return "\n".join((folder / name).read_text("utf-8") for name in assets if name.endswith(ending))
+
+
+def _digest(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 def _check_size(run: Run | Layer) -> None:
     rows, width = run.units[0].steps.data.x.shape
     if rows > MAX_ROWS:
-        raise InputError(f"A page draws at most {MAX_ROWS:,} rows, but there are {rows:,}.")
-    cells_a_step = width + (rows // 32 if run.units[0].form == "batch" else 0)
-    if run.n_updates > (most := min(MAX_STEPS, MAX_CELLS // cells_a_step)):
         raise InputError(
-            f"A page holds at most {most:,} steps of this data, but there are {run.n_updates:,}. "
-            "Lower the limit on updates."
+            say("A page draws at most {most:,} rows, but there are {n:,}.", most=MAX_ROWS, n=rows)
         )
-
-
-def _unit(run: Run, notation: str) -> dict[str, Any]:
-    grid = step_grid(run, notation)
-    steps = [
-        {
-            "cells": [cell_text(cell, format_brief) for cell in cells],
-            "working": list(map(str, working(run, step, notation))),
-            "ringed": step.row if step.row is not None else _bit_mask(step.rows),
-        }
-        for step, cells in zip(run.steps.with_start(), grid.rows, strict=True)
-    ]
-    blocks = [
-        block
-        if isinstance(block, str)
-        else [
-            block.header,
-            *([cell_text(cell, format_brief) for cell in row] for row in block.rows),
-        ]
-        for block in (settings(run), sides(run), *gram_matrix(run))
-    ]
-    return {
-        "name": run.name,
-        "preamble": blocks,
-        "outcome": list(outcome(run, notation)),
-        "classes": run.labels.legend(),
-        "signs": run.steps.data.y,
-        "header": grid.header,
-        "steps": steps,
-        **_picture(run),
-    }
-
-
-def _bit_mask(rows: tuple[int, ...]) -> str:
-    """A batch's rows, one bit each, since a list would be thirty times as long."""
-    chosen = np.bincount(np.array(rows, int)).astype(bool)
-    return base64.b64encode(np.packbits(chosen, bitorder="little").tobytes()).decode()
-
-
-def _picture(run: Run) -> dict[str, Any]:
-    geometry.check_drawable(X := run.steps.data.x.floats())
-    planes = [geometry.unit_plane(step.w, step.b) for step in run.steps.with_start()]
-    picture: dict[str, Any] = {"X": X.tolist(), "planes": [[*w.tolist(), b] for w, b in planes]}
-    if (width := X.shape[1]) <= 2:
-        low, high, alike = geometry.limits(geometry.with_origin(X))
-        view = {"low": low.tolist(), "high": high.tolist(), "equal": alike and width == 2}
-        return picture | view | {"axes": list(run.feature_names)}
-    # Each step is seen edge on, so every point shows on its true side.
-    across = planes[run.result.number][0]
-    across = across if across.any() else geometry.main_direction(X, across)
-    heights = X @ geometry.main_direction(X, across)
-    low, high, _ = geometry.limits(heights[:, None], pad=0.08)
-    return picture | {
-        "heights": heights.tolist(),
-        "low": [0, low.item()],
-        "high": [0, high.item()],
-        "axes": geometry.edge_on_axes(),
-        "note": f"{geometry.projection_note(width)}: the boundary holds still and the points move.",
-    }
+    if run.n_updates > (most := min(MAX_STEPS, MAX_CELLS // (width + rows // _ROWS_A_CELL))):
+        raise InputError(
+            say(
+                "A page holds at most {most:,} steps of this data, but there are {n:,}. "
+                "Lower the limit on updates.",
+                most=most,
+                n=run.n_updates,
+            )
+        )

@@ -20,7 +20,7 @@ class Sketch:
         rows = self._x.numerators
         self._constant: int | None = None
         if not run.fit_intercept and rows.shape[1] > 1:
-            constant = (rows == rows[0]).all(axis=0) & (rows[0] != 0)
+            constant = (rows == rows[0]).all(axis=0) & (abs(rows[0]) == self._x.denominator)
             self._constant = int(constant.argmax()) if constant.any() else None
         self.columns = [j for j in range(rows.shape[1]) if j != self._constant]
 

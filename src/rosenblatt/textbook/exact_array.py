@@ -66,6 +66,15 @@ class ExactArray:
         """The entries of a vector."""
         return tuple([Fraction(value, self.denominator) for value in self.numerators.tolist()])
 
+    def values(self) -> np.ndarray:
+        """Doubles if each prints as the number that it stands for, and otherwise Fractions."""
+        whole = self.numerators
+        if 10**22 % self.denominator == 0:
+            places = next(n for n in range(23) if 10**n % self.denominator == 0)
+            if abs(whole).max() * (10**places // self.denominator) < 10**15:
+                return self.floats()
+        return whole * Fraction(1, self.denominator)
+
     def floats(self) -> np.ndarray:
         try:
             return (self.numerators / self.denominator).astype(float)

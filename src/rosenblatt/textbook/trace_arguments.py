@@ -11,6 +11,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
 from rosenblatt.exact.exact_matrix import as_array, frame_columns, is_scalar, read_matrix
 from rosenblatt.exact.integer_rows import read_ratios
+from rosenblatt.language import say
 from rosenblatt.textbook.exact_array import ExactArray
 
 MAX_VALUES = 2_000_000
@@ -34,15 +35,19 @@ def exact_matrix(X: Any, width: int | None = None) -> ExactArray:
     for bottom in bottoms:
         common = math.lcm(common, bottom)
         if common.bit_length() > room:
-            raise InputError("X needs too many digits for an exact trace. Round its values.")
+            raise InputError(say("X needs too many digits for an exact trace. Round its values."))
     return ExactArray((tops * (common // bottoms)[which]).reshape(matrix.shape), common)
 
 
 def check_size(shape: Sequence[int]) -> None:
     if math.prod(shape) > MAX_VALUES:
         raise InputError(
-            f"The data has {' × '.join(f'{size:,}' for size in shape)} values, and an exact trace "
-            f"takes at most {MAX_VALUES:,}. Take fewer rows, or train a model instead."
+            say(
+                "The data has {shape} values, and an exact trace takes at most {most:,}. "
+                "Take fewer rows, or train a model instead.",
+                shape=" × ".join(f"{size:,}" for size in shape),
+                most=MAX_VALUES,
+            )
         )
 
 
@@ -50,13 +55,22 @@ def exact_vector(values: Any, width: int, name: str) -> list[Fraction]:
     """One exact weight a feature."""
     given = as_array([values] if is_scalar(values) else values, name).ravel()
     if len(given) != width:
-        raise InputError(f"{name} needs one value a feature, so {width}, but has {len(given)}.")
+        raise InputError(
+            say(
+                "{name} needs one value a feature, so {width}, but has {n}.",
+                name=name,
+                width=width,
+                n=len(given),
+            )
+        )
     return [exact(value, f"{name}[{index}]") for index, value in enumerate(given)]
 
 
 def whole_number(value: Any, name: str) -> int:
     if (number := exact(value, name)) < 0 or number.denominator != 1:
-        raise InputError(f"{name} must be a whole number from 0 up, but is {value}.")
+        raise InputError(
+            say("{name} must be a whole number from 0 up, but is {value}.", name=name, value=value)
+        )
     return int(number)
 
 

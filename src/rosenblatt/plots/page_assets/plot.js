@@ -1,17 +1,13 @@
-"use strict";
 // Draws one step. A plane is [...w, b], with w of length 1 or 0.
 
-const MARGIN = { left: 68, right: 14, top: 10, bottom: 50 };
-const FRAME_WIDTH = 440, EARLIER_LINES = 6, FAR = 2000;
+const EARLIER_LINES = 6, NUMBERED_POINTS = 20, FAR = 20000;
+const UPRIGHT = { y1: -FAR, y2: FAR };
+const STAR = range(0, 10).map((corner) => {
+  const radius = corner % 2 ? 0.42 : 1, angle = (corner * Math.PI) / 5;
+  return [radius * Math.sin(angle), -radius * Math.cos(angle)];
+});
 
-function shape(parent, tag, attributes, text = "") {
-  const node = document.createElementNS(parent.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.textContent = text;
-  return parent.appendChild(node);
-}
-
-function marker(parent, sign, x, y, r) {
+function marker(parent, sign, [x, y], r) {
   return sign > 0
     ? shape(parent, "circle", { class: "point positive", cx: x, cy: y, r })
     : shape(parent, "rect", {
@@ -19,143 +15,170 @@ function marker(parent, sign, x, y, r) {
       });
 }
 
-// Round values between low and high, fewer when they are long to write.
-function ticks(low, high) {
-  const rough = (high - low) / 7, power = 10 ** Math.floor(Math.log10(rough));
-  const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  const values = Array.from({ length: 9 }, (_, index) => (Math.ceil(low / gap) + index) * gap)
-    .filter((value) => value <= high)
-    .map((value) => Number(value.toPrecision(14)));
-  return values.some((value) => tickText(value).length > 7)
-    ? values.filter((_, index) => index % 2 === 0)
-    : values;
+const star = (parent, [x, y], size) =>
+  shape(parent, "polygon", {
+    class: "common", points: STAR, transform: `translate(${x} ${y}) scale(${size})`,
+  });
+
+function rowsIn(mask, count) {
+  const bytes = atob(mask);
+  return range(0, count).filter((row) => (bytes.charCodeAt(row >> 3) >> (row & 7)) & 1);
 }
 
-function tickText(value) {
-  const forms = [String(value), value.toExponential()];
-  return forms[Number(forms[0].length > 6 && forms[1].length < forms[0].length)].replace(/^-/, "−");
-}
-
-// The points, lines and limits of a step, in two coordinates.
-function flatten(unit, number) {
-  const plane = unit.planes[number], w = plane.slice(0, -1), b = plane.at(-1);
-  if (unit.heights) {
-    const exists = w.some(Boolean);
-    const across = unit.X.map((x) => (exists ? x.reduce((sum, v, j) => sum + v * w[j], b) : 0));
+// The points and the view in two coordinates, and how to see a plane there as a line.
+function flatten({ X, heights, view, axes }, plane) {
+  if (heights) {
+    const w = plane.slice(0, -1), b = plane.at(-1), exists = w.some(Boolean);
+    const across = X.map((x) => (exists ? x.reduce((sum, v, j) => sum + v * w[j], b) : 0));
     const reach = 1.15 * across.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
     return {
-      points: across.map((value, row) => [value, unit.heights[row]]),
-      lines: [exists ? [1, 0, 0] : [0, 0, b]],
-      low: [-reach, unit.low[1]], high: [reach, unit.high[1]],
+      points: across.map((value, row) => [value, heights[row]]),
+      view: { low: [-reach, view.low[1]], high: [reach, view.high[1]] },
+      line: () => (exists ? [1, 0, 0] : [0, 0, b]),
     };
   }
-  const lines = unit.planes.slice(Math.max(0, number - EARLIER_LINES), number + 1);
-  if (w.length === 2) return { points: unit.X, lines, low: unit.low, high: unit.high };
+  if (axes.length === 2) return { points: X, view, line: (same) => same };
   return {
-    points: unit.X.map(([x]) => [x, 0]),
-    lines: lines.map(([weight, bias]) => [weight, 0, bias]),
-    low: [unit.low[0], -1], high: [unit.high[0], 1],
+    points: X.map(([x]) => [x, 0]),
+    view: { low: [view.low[0], -1], high: [view.high[0], 1] },
+    line: ([weight, bias]) => [weight, 0, bias],
   };
 }
 
-// The map from coordinates to pixels.
-function viewOf(unit, low, high) {
-  const span = [high[0] - low[0], high[1] - low[1]], width = FRAME_WIDTH;
-  const height = width * (unit.equal ? span[1] / span[0] : unit.axes.length === 1 ? 0.4 : 0.85);
-  const pixel = ([x, y]) => [((x - low[0]) / span[0]) * width, ((high[1] - y) / span[1]) * height];
+const turned = (parent, { x, y }, angle) =>
+  shape(parent, "g", { transform: `translate(${x} ${y}) rotate(${angle})` });
 
-  // A line as its point nearest the middle, the angle of its positive side, and the angle of w.
-  function place([w1, w2, b]) {
-    if (!w1 && !w2) return null;
-    const slope = [(w1 * span[0]) / width, (-w2 * span[1]) / height], size = Math.hypot(...slope);
-    const [nx, ny] = slope.map((value) => value / size);
-    const away = (w1 * (low[0] + span[0] / 2) + w2 * (low[1] + span[1] / 2) + b) / size;
-    const visible = Math.abs(away) <= (Math.abs(nx) * width + Math.abs(ny) * height) / 2;
-    const degrees = (y, x) => (Math.atan2(y, x) * 180) / Math.PI;
-    return {
-      visible, away, x: width / 2 - away * nx, y: height / 2 - away * ny, angle: degrees(ny, nx),
-      normal: degrees((-w2 * height) / span[1], (w1 * width) / span[0]),
-    };
-  }
-  const lift = unit.axes.length === 1 ? height / 3 : 0; // Keeps the arrow off a number line.
-  return { low, high, width, height, pixel, place, lift };
-}
-
-function drawAxes(svg, view, names) {
-  const { low, high, width, height, pixel } = view;
-  for (const value of ticks(low[0], high[0])) {
-    const [x] = pixel([value, 0]);
-    shape(svg, "path", { class: "grid", d: `M${x} 0V${height}` });
-    shape(svg, "text", { class: "tick", x, y: height + 19, "text-anchor": "middle" }, tickText(value));
-  }
-  shape(svg, "text", { x: width / 2, y: height + 42, "text-anchor": "middle" }, names[0]);
-  if (names.length === 1) shape(svg, "path", { class: "frame", d: `M0 ${height / 2}H${width}` });
-  else {
-    for (const value of ticks(low[1], high[1])) {
-      const [, y] = pixel([0, value]), text = tickText(value);
-      const squeeze = text.length > 6 ? { textLength: 46, lengthAdjust: "spacingAndGlyphs" } : {};
-      shape(svg, "path", { class: "grid", d: `M0 ${y}H${width}` });
-      shape(svg, "text", { class: "tick", x: -6, y: y + 4, "text-anchor": "end", ...squeeze }, text);
-    }
-    const transform = `translate(-54 ${height / 2}) rotate(-90)`;
-    shape(svg, "text", { transform, "text-anchor": "middle" }, names[1]);
-  }
-  shape(svg, "rect", { class: "frame", width, height });
+function drawLine(parent, line, style) {
+  if (line?.visible) shape(turned(parent, line, line.angle), "line", { ...UPRIGHT, ...style });
 }
 
 // Returns why no boundary can be seen, if none can.
-function drawLines(frame, view, lines) {
-  const turned = ({ x, y }, angle) =>
-    shape(frame, "g", { transform: `translate(${x} ${y}) rotate(${angle})` });
-  const upright = { y1: -FAR, y2: FAR };
-  const [line, ...earlier] = lines.map(view.place).reverse();
-  earlier.forEach((past, age) => {
-    if (!past?.visible) return;
-    shape(turned(past, past.angle), "line", { class: "earlier", opacity: 0.55 * 0.65 ** age, ...upright });
-  });
+function drawBoundary(parent, frame, line, bias, lift) {
   if (!line?.visible) {
-    const side = (line ? line.away : lines.at(-1)[2]) >= 0 ? "positive" : "negative";
-    shape(frame, "rect", { class: `side ${side}`, width: view.width, height: view.height });
-    return line ? "The boundary is out of view." : "w = 0, so there is no boundary.";
+    const side = (line ? line.away : bias) >= 0 ? "positive" : "negative";
+    shape(parent, "rect", { class: `side ${side}`, width: frame.width, height: frame.height });
+    return line ? say("The boundary is out of view") : say("w = 0: no boundary");
   }
-  const group = turned(line, line.angle), half = { y: -FAR, width: FAR, height: 2 * FAR };
-  shape(group, "rect", { class: "side positive", ...half });
-  shape(group, "rect", { class: "side negative", x: -FAR, ...half });
-  shape(group, "line", { class: "boundary", ...upright });
-  const arrow = turned({ x: line.x, y: line.y - view.lift }, line.normal);
-  shape(arrow, "path", { class: "normal", d: "M0 0H46l-8 -3.5v7l8 -3.5" });
-  const transform = `translate(58 0) rotate(${-line.normal})`;
-  shape(arrow, "text", { transform, y: 4, "text-anchor": "middle" }, "w");
+  const sides = turned(parent, line, line.angle), half = { y: -FAR, width: FAR, height: 2 * FAR };
+  shape(sides, "rect", { class: "side positive", ...half });
+  shape(sides, "rect", { class: "side negative", x: -FAR, ...half });
+  drawLine(parent, line, { class: "boundary" });
+  const { em } = frame, arrow = turned(parent, { x: line.x, y: line.y - lift }, line.normal);
+  const head = `l${-0.55 * em} ${-em / 4}v${em / 2}z`;
+  shape(arrow, "path", { class: "normal", d: `M0 0H${3 * em}m0 0${head}` });
+  const transform = `translate(${3.8 * em} 0) rotate(${-line.normal})`;
+  shape(arrow, "text", { transform, y: 0.3 * em, "text-anchor": "middle" }, "w");
   return "";
 }
 
-// One row, or a batch's rows as a mask of bits.
-function ringedRows(ringed, rows) {
-  if (typeof ringed === "number") return [ringed];
-  const bytes = atob(ringed);
-  return [...Array(rows).keys()].filter((row) => (bytes.charCodeAt(row >> 3) >> (row & 7)) & 1);
+function drawTheory(parent, frame, place, { svm, hulls }) {
+  hulls?.forEach((corners, side) => {
+    const points = corners.map(frame.pixel);
+    shape(parent, "polygon", { class: `hull ${side ? "positive" : "negative"}`, points });
+  });
+  const [edge, middle] = svm?.map(place) ?? [];
+  if (!middle) return;
+  const half = Math.min(Math.abs(edge.away - middle.away), FAR);
+  const band = { class: "band", x: -half, y: -FAR, width: 2 * half, height: 2 * FAR };
+  shape(turned(parent, middle, middle.angle), "rect", band);
+  drawLine(parent, middle, { class: "svm" });
 }
 
-function drawStep(svg, unit, number) {
-  const { points, lines, low, high } = flatten(unit, number), view = viewOf(unit, low, high);
-  const { left, right, top, bottom } = MARGIN;
-  svg.replaceChildren();
-  svg.setAttribute("viewBox", [-left, -top, view.width + left + right, view.height + top + bottom]);
-  drawAxes(svg, view, unit.axes);
-  const frame = shape(svg, "svg", { width: view.width, height: view.height });
-  const remark = drawLines(frame, view, lines);
-
-  const radius = Math.max(2.5, Math.min(7, 55 / Math.sqrt(points.length)));
-  points.forEach((point, row) => {
-    const [x, y] = view.pixel(point);
-    marker(frame, unit.signs[row], x, y, radius);
-    if (points.length <= 20) shape(frame, "text", { class: "tick", x: x + 12, y: y - 11 }, row + 1);
+// Rows at one place share a label, and if their classes differ the circle lies within the square.
+function drawPoints(parent, { em, width }, { X, signs }, pixels, radius, named) {
+  const places = new Map();
+  X.forEach((x, row) => {
+    const key = x.join();
+    if (!places.has(key)) places.set(key, []);
+    places.get(key).push(row);
   });
-  const rows = ringedRows(unit.steps[number].ringed, points.length), few = rows.length < 10;
-  for (const row of rows) {
-    const [cx, cy] = view.pixel(points[row]);
-    const size = { r: radius + (few ? 6 : 2), "stroke-width": few ? 2.5 : 1 };
-    shape(frame, "circle", { class: "ring", cx, cy, ...size });
+  const marks = [];
+  for (const rows of places.values()) {
+    const mixed = new Set(rows.map((row) => signs[row])).size > 1, [x, y] = pixels[rows[0]];
+    for (const row of rows.toSorted((a, b) => signs[a] - signs[b])) {
+      const size = !mixed ? 1 : signs[row] > 0 ? 0.8 : 1.3;
+      marks[row] = marker(parent, signs[row], pixels[row], radius * size);
+    }
+    const numbered = pixels.length <= NUMBERED_POINTS ? rows : rows.filter((row) => named.has(row));
+    const count = rows.length > 1 && places.size <= 3 * NUMBERED_POINTS ? `×${rows.length}` : "";
+    const text = numbered.length === rows.length && rows.length <= 5
+      ? rows.map((row) => row + 1).join(", ")
+      : count;
+    if (!text) continue;
+    const side = x + radius + em * (0.6 + 0.55 * text.length) > width ? -1 : 1;
+    const place = { x: x + side * (radius + 0.7 * em), y: Math.max(em, y - radius - 0.6 * em) };
+    shape(parent, "text", { class: "tick", ...place, "text-anchor": side > 0 ? "start" : "end" }, text);
   }
-  return remark;
+  return marks;
+}
+
+// Returns the frame, and each row's place and mark, for those who would point at them.
+function drawStep(unit, number, withTheory, selected) {
+  const svg = byId("plot"), step = unit.steps[number], count = unit.signs.length;
+  // The pocket form's answer is not its last weights.
+  const shown = (number === unit.updates && unit.pocket) || step;
+  const { points, view, line } = flatten(unit, shown.plane), frame = frameOf(svg, view);
+  const { em, width, height } = frame, place = (plane) => frame.place(line(plane));
+  svg.replaceChildren();
+  const axes = shape(svg, "g", { transform: `translate(${frame.left} ${frame.top})` });
+  drawAxes(axes, frame, unit.axes.map(local));
+  const inside = shape(axes, "svg", { width, height });
+
+  const theory = withTheory ? unit.theory : {};
+  drawTheory(inside, frame, place, theory);
+  if (!unit.heights) {
+    const past = unit.steps.slice(Math.max(0, number - EARLIER_LINES), number + (shown !== step));
+    past.reverse().forEach(({ plane }, age) => {
+      drawLine(inside, place(plane), { class: "earlier", opacity: 0.55 * 0.65 ** age });
+    });
+    if (step.kept && shown === step) drawLine(inside, place(step.kept), { class: "kept" });
+  }
+  const notes = [], lift = unit.axes.length === 1 ? height / 3 : 0;
+  if (shown !== step) notes.push(say("The line is the pocket's, from step {n}", { n: shown.number }));
+  if (shown.plane.length) {
+    notes.push(drawBoundary(inside, frame, place(shown.plane), shown.plane.at(-1), lift));
+  }
+  byId("note").replaceChildren(...notes.filter(Boolean).map((note) => element("div", note)));
+
+  const pixels = points.map(frame.pixel), radius = em * clamp(3.8 / Math.sqrt(count), 0.17, 0.5);
+  const circle = (row, r, style) => {
+    if (pixels[row]) shape(inside, "circle", { cx: pixels[row][0], cy: pixels[row][1], r, ...style });
+  };
+  for (const row of rowsIn(shown.left, count)) circle(row, 1.9 * radius, { class: "left" });
+  const marks = drawPoints(inside, frame, unit, pixels, radius, new Set([step.row, selected]));
+  const used = "row" in step ? [step.row] : rowsIn(unit.steps[number - 1]?.left ?? "", count);
+  const few = used.length < 10;
+  for (const row of shown.number === number ? used : []) {
+    const ring = { class: "ring", "stroke-width": em * (few ? 0.14 : 0.05) };
+    circle(row, 1.9 * radius + (few ? 0.2 * em : 0), ring);
+  }
+  circle(selected, 1.9 * radius + 0.55 * em, { class: "selected" });
+  if (theory.common) star(inside, frame.pixel(theory.common), 0.75 * em);
+  return { frame, pixels, marks };
+}
+
+function drawLegend(unit) {
+  const entry = (text, draw) => {
+    const icon = document.createElementNS(byId("plot").namespaceURI, "svg");
+    icon.setAttribute("viewBox", "-10 -10 20 20");
+    draw(icon);
+    return element("span", icon, text);
+  };
+  const stroke = (name) => (icon) => shape(icon, "line", { class: name, x1: -10, x2: 10 });
+  const disc = (name) => (icon) => shape(icon, "circle", { class: name, r: 8, "stroke-width": 2 });
+  const band = (icon) => {
+    shape(icon, "rect", { class: "band", x: -10, y: -6, width: 20, height: 12 });
+    stroke("svm")(icon);
+  };
+  const entries = [
+    ...unit.classes.map((name, side) => entry(name, (icon) => marker(icon, side, [0, 0], 7))),
+    entry(say("still a mistake"), disc("left")),
+    entry(say("used in this update"), disc("ring")),
+    !unit.heights && entry(say("earlier boundaries"), stroke("earlier")),
+    !unit.heights && unit.pocket && entry(say("in the pocket"), stroke("kept")),
+    unit.theory.svm && entry(say("the SVM and its margin"), band),
+    unit.note && element("span", local(unit.note)),
+    unit.theory.common && entry(say("a point in both hulls"), (icon) => star(icon, [0, 0], 10)),
+  ];
+  byId("legend").replaceChildren(...entries.filter(Boolean));
 }
