@@ -8,9 +8,11 @@ from .loading import load as load
 from .pipeline import train as train
 from .proofs import NotSeparableError as NotSeparableError
 from .proofs import UndecidedError as UndecidedError
+from .proofs import conflicts as conflicts
 from .proofs import max_margin as max_margin
 from .proofs import mistake_bound as mistake_bound
 from .proofs import separability as separability
+from .proofs import separating_columns as separating_columns
 from .textbook import gradient_descent as gradient_descent
 from .textbook import loss as loss
 from .textbook import loss_gradient as loss_gradient

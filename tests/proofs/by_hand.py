@@ -31,6 +31,32 @@ def assert_proven(verdict, X, y):
     return False
 
 
+def assert_jointly_proven(verdict, X, y):
+    """Like `assert_proven`, for a score a class."""
+    assert verdict.verify(X, y)
+    rows = np.array([[*row, int(verdict.fit_intercept)] for row in as_fractions(X)], object)
+    if verdict.separable:
+        scores = rows @ np.column_stack([np.array(verdict.w, object), verdict.b]).T
+        for row, label in zip(scores.tolist(), y, strict=True):
+            assert row.pop(verdict.classes.index(label)) > max(row)
+        return True
+    totals = dict.fromkeys(verdict.classes, 0)
+    for row, rival, weight in zip(verdict.rows, verdict.rivals, verdict.weights, strict=True):
+        assert weight > 0
+        assert rival != y[row]
+        totals[y[row]] += weight * rows[row]
+        totals[rival] -= weight * rows[row]
+    assert sum(verdict.weights) == 1
+    assert not any(np.any(total) for total in totals.values())
+    return False
+
+
+def by_best_score(rows, columns, classes, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.standard_normal((rows, columns))
+    return X, (X @ random.standard_normal((columns, classes))).argmax(axis=1)
+
+
 def gaussian(rows, columns, flipped=0.0, seed=0):
     random = np.random.default_rng(seed)
     X = random.standard_normal((rows, columns))

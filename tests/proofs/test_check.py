@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -7,8 +8,9 @@ from proofs.by_hand import gaussian
 from scipy import sparse
 from typer.testing import CliRunner
 
-from rosenblatt import InputError, max_margin, separability, trace
+from rosenblatt import InputError, UndecidedError, max_margin, separability, trace
 from rosenblatt.cli.main import app
+from rosenblatt.language import set_language
 from rosenblatt.plots.proof import plot_verdict
 from rosenblatt.plots.style import new_figure
 
@@ -25,7 +27,8 @@ def check(tmp_path):
         output = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
         return json.loads(output) if "--json" in options else output
 
-    return run
+    yield run
+    set_language("en")
 
 
 def test_separable_data_gets_its_theory(command, examples):
@@ -92,6 +95,74 @@ def test_several_classes(check, examples):
     assert check(examples / "iris.csv", "--json", "--positive", "setosa")["separable"] is True
 
 
+IN_A_LINE = "x,y\n-2,a\n-1,a\n0,b\n0.5,b\n2,c\n3,c\n"
+ONE_STRAY = "x,noise,y\n" + "".join(f"{k},0,{int(k > 5 or k == 2)}\n" for k in range(12))
+
+
+def test_the_headline_for_several_classes_is_the_joint_answer(check):
+    output = check(IN_A_LINE)
+    assert output.splitlines()[3].startswith("Separable")
+    assert "never converge" not in output
+    assert re.search(r"b +2  not separable", output)
+    record = check(IN_A_LINE, "--json")
+    assert (record["separable"], record["overlapping"]) == (True, [])
+    assert [verdict["separable"] for verdict in record["verdicts"]] == [True, False, True]
+    scores = [
+        [
+            Fraction(w) * x + Fraction(b)
+            for (w,), b in zip(record["joint"]["w"], record["joint"]["b"], strict=True)
+        ]
+        for x in (-1, 0, 2)
+    ]
+    assert np.argmax(scores, axis=1).tolist() == [0, 1, 2]
+
+
+def test_the_classes_that_overlap_are_named(check, examples):
+    assert "Classes that overlap: versicolor with virginica." in check(examples / "iris.csv")
+    record = check(examples / "iris.csv", "--json")
+    assert record["overlapping"] == [["versicolor", "virginica"]]
+    assert record["joint"]["lines"] == [row + 2 for row in record["joint"]["rows"]]
+
+
+def test_rows_are_named_by_their_lines(check):
+    assert "Without line 4 the rest are separable. 1 row is the fewest" in check(
+        ONE_STRAY, "--rows"
+    )
+    record = check(ONE_STRAY, "--rows", "--json")["conflicts"]
+    assert (record["rows"], record["lines"], record["at_least"]) == ([2], [4], 1)
+    assert check(IN_A_LINE, "--rows", "--positive", "b", "--json")["conflicts"]["at_least"] == 2
+    assert "No row needs" in check(IN_A_LINE, "--rows")
+
+
+def test_columns_are_named(check):
+    text = "a,leak,y\n1,0,no\n4,0,no\n2,1,yes\n3,1,yes\n"
+    assert "Column 'leak' separates the classes by itself." in check(text, "--columns")
+    assert check(text, "--columns", "--json")["separating_columns"]["names"] == ["leak"]
+    assert "No columns separate" in check(ONE_STRAY, "--columns")
+
+
+def test_a_figure_that_is_skipped_is_named(examples, monkeypatch):
+    def too_slow(problem):
+        raise UndecidedError("The answer is undecided.")
+
+    monkeypatch.setattr("rosenblatt.proofs.side_figures.max_margin_of", too_slow)
+    result = CliRunner().invoke(app, ["check", str(examples / "three_points.csv")])
+    assert result.exit_code == 0
+    assert "Skipped the best margin," in result.stderr
+    assert "undecided" not in result.output
+    assert "at most 117 updates" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "text", [IN_A_LINE, ONE_STRAY, "x,y\n0,a\n1,b\n", "x,y\n0,a\n1,b\n2,c\n3,a\n"]
+)
+def test_chinese_leaves_no_english_and_the_same_json(check, text):
+    output = check(text, "--rows", "--columns", "--lang", "zh")
+    assert "线性" in output
+    assert set(re.findall("[A-Za-z]{3,}", output.partition("：")[2])) <= {"sgn", "Cover"}
+    assert check(text, "--json", "--lang", "zh") == check(text, "--json")
+
+
 def test_each_label_of_a_multilabel_file_stands_alone(check):
     record = check("1,2 1:1\n2 1:2\n1,3 1:3\n", "--json")
     answers = {verdict["positive"]: verdict["separable"] for verdict in record["verdicts"]}
@@ -123,6 +194,7 @@ def test_labels_cannot_send_escapes_to_the_terminal(check):
         ("x,y\n" + "".join(f"{k},n{k}\n" for k in range(50)), [], "too many for classes"),
         ("x,z,y\n1,2,a\nNaN,3,b\n4,5,b\n", [], "line 3"),
         ("x,y\n1,a\n2,b\n", ["--positive", "c"], "The labels are 'a', 'b'"),
+        ("1,2 1:1\n2 1:2\n1,3 1:3\n", ["--rows"], "Choose one with --positive"),
         ("x,y\n1,a\n2,b\n", ["--plot", "picture.doc"], "must end in"),
     ],
 )

@@ -1,11 +1,12 @@
 import _thread
+import os
 import subprocess
 import threading
 import time
 
 import numpy as np
 import pytest
-from proofs.by_hand import assert_proven, gaussian
+from proofs.by_hand import gaussian
 
 from rosenblatt import InputError, max_margin, separability
 from rosenblatt.proofs import UndecidedError, clock, integer_solver
@@ -29,12 +30,8 @@ def test_a_problem_past_the_size_limit_is_undecided(monkeypatch):
         separability(*gaussian(100, 8, 0.3))
 
 
-def test_slow_steps_give_the_same_answer_from_another_process(monkeypatch):
-    X, y = gaussian(100, 4, 0.3)
-    expected = separability(X, y)
-    monkeypatch.setattr("rosenblatt.proofs.witness._SLOW_ROWS", 0)
-    assert separability(X, y) == expected
-    assert not assert_proven(expected, X, y)
+def test_a_slow_step_answers_from_another_process():
+    assert clock.Clock("", None).call("asking", 0, os.getpid, slow=True) != os.getpid()
 
 
 @pytest.mark.parametrize("stop", [UndecidedError, KeyboardInterrupt])
@@ -49,17 +46,17 @@ def test_a_slow_step_is_ended_by_the_limit_or_by_ctrl_c(monkeypatch, stop):
 
     monkeypatch.setattr(subprocess, "Popen", recording)
     with pytest.raises(stop), clock.Clock("", 0.3 if stop is UndecidedError else None) as timer:
-        timer.call("sleeping", time.sleep, 60, slow=True)
+        timer.call("sleeping", 0, time.sleep, 60, slow=True)
     assert children[0].returncode not in (None, 0)
 
 
 def test_a_slow_step_that_fails_is_undecided():
     with pytest.raises(UndecidedError, match="ValueError"):
-        clock.Clock("", None).call("reading", int, "x", slow=True)
+        clock.Clock("", None).call("reading", 0, int, "x", slow=True)
 
 
 def test_a_long_search_shows_progress_on_a_terminal(monkeypatch, capsys):
-    monkeypatch.setattr(clock, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(clock.Clock, "spent", 5.0)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
@@ -70,7 +67,7 @@ def test_a_long_search_shows_progress_on_a_terminal(monkeypatch, capsys):
 @pytest.mark.parametrize("bits", [1, 20, 62, 150])
 def test_lifting_solves_integer_systems_exactly(bits):
     random = np.random.default_rng(bits)
-    system = random.integers(-(2**62), 2**62, (30, 31)).astype(object) ** 3 >> (186 - bits)
-    numerators, denominator = integer_solver._lift(system[:, :-1], system[:, -1])
+    system = random.integers(-(2**62), 2**62, (70, 71)).astype(object) ** 3 >> (186 - bits)
+    numerators, denominator = integer_solver.solve_integers(system[:, :-1], system[:, -1])
     assert denominator > 0
     assert (system @ np.array([*map(int, numerators), -int(denominator)], object) == 0).all()

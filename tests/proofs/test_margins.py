@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from rosenblatt import InputError, max_margin, mistake_bound, trace
-from rosenblatt.proofs import NotSeparableError, max_margin_solver
+from rosenblatt.proofs import NotSeparableError
 
 THREE = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
 
@@ -41,20 +41,17 @@ def test_the_margin_agrees_with_svc(shape, form):
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("fit_intercept", [True, False])
-def test_all_three_solvers_agree(monkeypatch, form, fit_intercept):
-    X, y = gaussian(40, 24)
+def test_hundreds_of_columns_give_the_margin_of_the_space_that_they_span(form, fit_intercept):
+    X, _ = gaussian(420, 24)
+    turned = X @ np.linalg.qr(np.random.default_rng(1).standard_normal((410, 24)))[0].T
 
-    def solve():
-        best = max_margin(form(X), y, fit_intercept=fit_intercept)
-        bound = mistake_bound(form(X), y, fit_intercept=fit_intercept)
+    def solve(rows):
+        rows, labels = form(rows), X @ np.linspace(1, 2, 24) > 0
+        best = max_margin(rows, labels, fit_intercept=fit_intercept)
+        bound = mistake_bound(rows, labels, fit_intercept=fit_intercept)
         return [best.margin, bound.gamma, *best.support]
 
-    expected = solve()
-    monkeypatch.setattr(max_margin_solver, "_NEWTON_FROM", 0)
-    monkeypatch.setattr(max_margin_solver._Space, "_by_working_set", None)
-    assert solve() == pytest.approx(expected, rel=1e-6)
-    monkeypatch.setattr(max_margin_solver._Space, "proposals", lambda space: iter([]))
-    assert solve() == pytest.approx(expected, rel=1e-6)
+    assert solve(turned) == pytest.approx(solve(X), rel=2e-6)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])

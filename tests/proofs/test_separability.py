@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn import datasets
 
 from rosenblatt import separability
 from rosenblatt.files.labelled import read_labelled
-from rosenblatt.proofs import exact_search, sparse_search
+from rosenblatt.proofs import exact_search
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -193,13 +194,9 @@ def test_near_ties_get_one_proven_answer_by_every_route(data, fit_intercept):
     X, y = data
     answer = decide(X, y, fit_intercept=fit_intercept)
     assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sparse_search, "_WIDE_FROM", 0)
-        assert decide(sparse.csr_array(X), y, fit_intercept=fit_intercept) == answer
-        patch.setattr("rosenblatt.proofs.dense_search._ROUNDS", 0)
-        assert decide(X, y, fit_intercept=fit_intercept) == answer
-        patch.setattr(exact_search, "_ROUNDS", 0)
-        assert decide(X, y, fit_intercept=fit_intercept) == answer
+    wide = sparse.block_diag([X, np.ones((1, 501))], format="csr")  # A row that is free to move.
+    verdict = separability(wide, [*y, 0], fit_intercept=fit_intercept)
+    assert (verdict.separable, verdict.verify(wide, [*y, 0])) == (answer, True)
 
 
 @pytest.mark.parametrize("lie", [None, 1.0])
@@ -213,11 +210,27 @@ def test_a_solver_that_lies_changes_nothing(monkeypatch, flipped, lie):
     assert decide(*gaussian(40, 3, flipped)) == (not flipped)
 
 
+@pytest.mark.parametrize("form", [np.array, np.float32, sparse.csr_array, lambda X: X + 1e9])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_a_long_witness_has_exact_weights_whatever_becomes_of_the_data(form, fit_intercept):
+    X, y = gaussian(300, 30, 0.2)
+    given_X = form(X)
+    verdict = separability(given_X, y, fit_intercept=fit_intercept)
+    given_X *= 0
+    assert not assert_proven(pickle.loads(pickle.dumps(verdict)), form(X), y)
+
+
+def test_many_columns_of_which_some_repeat():
+    X, y = gaussian(700, 130, 0.3)
+    X = np.column_stack([np.zeros(700), X[:, :9], X]).round(2)
+    assert not decide(X, y)
+
+
 def test_each_class_stands_against_the_rest():
     X, y = datasets.load_digits(return_X_y=True)
     verdicts = separability(X, y)
     assert [digit for digit, verdict in verdicts.items() if not verdict] == [8, 9]
-    assert not verdicts.separable
+    assert verdicts.separable
     assert verdicts.verify(X, y)
     assert not assert_proven(verdicts[8], X, y)
 

@@ -12,7 +12,7 @@ from proofs.by_hand import as_fractions, gaussian
 from rosenblatt import separability
 from rosenblatt.proofs import Verdict
 from rosenblatt.proofs.question import read_classes
-from rosenblatt.proofs.verify import score_bounds
+from rosenblatt.proofs.verify import must_balance, score_bounds
 
 SQUARE, AND, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], [0, 1, 1, 0]
 HALF, HAIR = Fraction(1, 2), Fraction(1, 10**60)
@@ -103,6 +103,27 @@ def test_score_bounds_hold_the_exact_scores(data, bits):
     low, high = score_bounds(read_classes(X, [0, 1])[0], np.ones(2), w, b)
     for least, row, most in zip(low.tolist(), as_fractions(X), high.tolist(), strict=True):
         assert least <= np.dot(row, w) + b <= most
+
+
+@pytest.mark.parametrize("form", [np.array, np.float32])
+def test_weights_are_said_to_exist_only_if_they_do(form):
+    """A point is inside a simplex if its coordinates are positive, with a sum below 1."""
+    random, signs, accepted = np.random.default_rng(0), np.array([1.0] * 7 + [-1.0]), 0
+    for first in [1e-2, 1e-5, 1e-9, 1e-17, 1e-300, 0, -1e-300, -1e-17, -1e-9, -1e-2] * 5:
+        point = np.array([first, *random.random(5) / 6])
+        X = form(np.vstack([np.zeros(6), np.eye(6), point]))
+        proved = must_balance(read_classes(X, signs)[0], signs, True)
+        assert first > 0 or not proved
+        accepted += proved
+    assert accepted == 15
+
+
+def test_rows_that_balance_only_as_doubles_are_not_said_to():
+    hair = Fraction(1, 10**400)
+    X, signs = [[0, 0], [2, 0], [1, hair]], np.array([1.0, 1, -1])
+    assert not must_balance(read_classes(X, signs)[0], signs, True)
+    X[2][1] = 0
+    assert must_balance(read_classes(X, signs)[0], signs, True)
 
 
 def test_weights_with_thousands_of_digits_print_and_save():

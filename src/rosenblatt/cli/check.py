@@ -1,24 +1,27 @@
 """`rosenblatt check`: whether a file's classes are linearly separable, with the proof."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Option
 
-from rosenblatt.cli.arguments import expanded
+from rosenblatt.cli.arguments import Language, expanded
 from rosenblatt.cli.options import Label, with_column_options, with_reading_options
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
+from rosenblatt.language import say, set_language
 from rosenblatt.safe_output import check_output
 
-_VERDICT_SECONDS, _THEORY_SECONDS = 600, 60
 _HELP = {
     "--positive": "Check only this label, against all others.",
     "--intercept/--no-intercept": "Without one, the hyperplane must pass through the origin.",
     "--theory/--no-theory": "For separable data, add the best margin and the mistake bound.",
+    "--rows": "Find a few rows without which the rest are separable.",
+    "--columns": "Find columns that separate the classes, of which none can be dropped.",
     "--time-limit": (
-        f"Seconds for the verdict (default {_VERDICT_SECONDS}), and again for the theory "
-        f"(default {_THEORY_SECONDS})."
+        "Seconds for each question. By default 600 for the verdict and for --columns, 60 for "
+        "--rows, and for side figures twice what the verdict took, or 2."
     ),
     "--json": "Print the exact certificate as JSON.",
     "--plot": "Draw the margin, or the overlapping hulls, as .png, .svg or .pdf.",
@@ -37,9 +40,12 @@ def check(
     positive: Annotated[str | None, _option("--positive", "LABEL")] = None,
     intercept: Annotated[bool, _option("--intercept/--no-intercept")] = True,
     theory: Annotated[bool, _option("--theory/--no-theory")] = True,
+    find_rows: Annotated[bool, _option("--rows")] = False,
+    find_columns: Annotated[bool, _option("--columns")] = False,
     time_limit: Annotated[float | None, _option("--time-limit", "SECONDS", min=0)] = None,
     as_json: Annotated[bool, _option("--json")] = False,
     plot: Annotated[Path | None, _option("--plot", "FILE")] = None,
+    lang: Language = "en",
     *,
     reading: ReadOptions,
     columns: ColumnChoices,
@@ -47,16 +53,18 @@ def check(
     """Prove that a hyperplane separates the classes, or that none does."""
     import json
 
-    from rosenblatt.cli.check_questions import Checked
-    from rosenblatt.cli.check_report import theory_lines, verdict_lines
+    from rosenblatt.cli.check_report import CheckReport
     from rosenblatt.cli.whole_file import read_whole_file
+    from rosenblatt.files.typed_numbers import typed_numbers
     from rosenblatt.phrases import printable
+    from rosenblatt.proofs.examination import Examination
 
-    def show(lines: list[str], stream: Any = sys.stdout) -> None:
+    def show(lines: Iterable[str], stream: TextIO = sys.stdout) -> None:
         if stream is not sys.stdout or not as_json:
             for line in lines:
                 print(printable(line), file=stream, flush=True)
 
+    set_language(lang)
     if plot:
         from rosenblatt.plots import proof
         from rosenblatt.plots.style import check_format
@@ -64,21 +72,33 @@ def check(
         check_output(plot, expanded([file]))
         check_format(plot)
     data = read_whole_file(file, [label] if label else [], reading, columns)
-    checked = Checked(data, positive, intercept)
+    matrix, features = typed_numbers(data)
+    found = Examination(
+        matrix, data.y, features, positive=positive, intercept=intercept, seconds=time_limit
+    )
+    report = CheckReport(found, data)
     if plot:
-        proof.check_panels(len(checked.questions))
+        proof.check_panels(len(found.contests))
+    if find_rows or find_columns:
+        found.require_one_label_a_row()
 
-    checked.decide(_VERDICT_SECONDS if time_limit is None else time_limit)
-    show([checked.summary])
-    wanted = _THEORY_SECONDS if time_limit is None else time_limit
-    for question in checked.questions:
-        show(["", *verdict_lines(checked, question)])
-        if question.verdict.separable and (theory or plot):
-            wanted = max(0.0, wanted - checked.add_theory(question, wanted))
-            show(theory_lines(checked, question))
-            show(question.theory.unsettled, sys.stderr)
+    found.decide()
+    show(report.verdict())
+    found.find_overlaps()
+    if theory or plot:
+        found.add_figures()
+    show(report.figures())
+    show(report.skipped(), sys.stderr)
+    if find_rows:
+        show(report.rows(found.find_conflicts()))
+    if find_columns:
+        show(report.columns(found.find_columns()))
     if plot:
-        proof.save_verdicts(checked.panels(), plot)
-        show([f"Wrote {plot}"], sys.stderr)
+        panels = [
+            proof.Panel(matrix.floats, c.is_positive, c.names, features, c.verdict, c.figures.best)
+            for c in found.contests
+        ]
+        proof.save_verdicts(panels, plot)
+        show([say("Wrote {path}", path=plot)], sys.stderr)
     if as_json:
-        print(json.dumps(checked.to_dict()))
+        print(json.dumps(found.to_dict(data.lines)))

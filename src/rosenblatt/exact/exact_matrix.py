@@ -45,6 +45,34 @@ class ExactMatrix:
             originals=(lambda some: originals(rows[some])) if originals else None,
         )
 
+    def over(self, columns: np.ndarray) -> "ExactMatrix":
+        """Some columns. None at all make one of zeros, which tells as little."""
+        if not len(columns):
+            return ExactMatrix(np.zeros((self.shape[0], 1)))
+        originals, floats = self.originals, self.floats
+        return replace(
+            self,
+            floats=floats[:, columns] if is_sparse(floats) else floats.take(columns, axis=1),
+            originals=(lambda some: originals(some)[:, columns]) if originals else None,
+        )
+
+    def copy_of(self, rows: np.ndarray) -> "ExactMatrix":
+        """Like `take`, but it keeps no hold on the user's data, and can be pickled."""
+        originals = self.originals(rows).__getitem__ if self.originals else None
+        return replace(self, floats=self.floats[rows], originals=originals)
+
+    def nearest_doubles(self) -> "ExactMatrix":
+        """Float32 values as the doubles nearest their decimals, which is 29 bits closer."""
+        if self.floats.dtype != np.float32 or self.originals:
+            return self
+        import polars as pl
+
+        floats = self.floats.astype(np.float64)
+        values = floats.data if is_sparse(floats) else floats
+        text = pl.Series(values.astype(np.float32).ravel()).cast(pl.String)
+        values[...] = text.cast(pl.Float64).to_numpy().reshape(values.shape)
+        return ExactMatrix(floats)
+
     def chunks(self) -> Iterator[tuple[slice, Matrix]]:
         """The rows as doubles, in pieces that fit the cache."""
         if is_sparse(self.floats):

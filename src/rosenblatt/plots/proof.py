@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
-from scipy.spatial import ConvexHull, QhullError
 
 from rosenblatt.engine.matrices import column_names
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
-from rosenblatt.phrases import count
+from rosenblatt.language import say
 from rosenblatt.plots import drawing, geometry, style
 from rosenblatt.proofs import MaxMargin, Verdict, max_margin, separability
 from rosenblatt.proofs.question import read_classes
+from rosenblatt.textbook.notation import n_updates
 
 MAX_PANELS = 12
 _TRAINING_CELLS = 4e9
@@ -53,7 +53,11 @@ def plot_verdict(X: Any, y: Any, *, fit_intercept: bool = True, ax: Axes | None 
 def check_panels(classes: int) -> None:
     if classes > MAX_PANELS:
         raise InputError(
-            f"Can't draw {classes} classes: the limit is {MAX_PANELS}. Choose one with --positive."
+            say(
+                "Can't draw {n} classes: the limit is {most}. Choose one with --positive.",
+                n=classes,
+                most=MAX_PANELS,
+            )
         )
 
 
@@ -62,17 +66,18 @@ def save_verdicts(panels: Sequence[Panel], path: str | os.PathLike[str]) -> None
     down = math.ceil(len(panels) / across)
     figure = style.new_figure(6.4 * across, 5.6 * down)
     for number, panel in enumerate(panels, 1):
-        _draw(figure.add_subplot(down, across, number), panel)
+        heading = say("{label} from the rest", label=panel.names[1]) + "\n"
+        _draw(figure.add_subplot(down, across, number), panel, heading * (len(panels) > 1))
     style.save_figure(figure, path)
 
 
-def _draw(ax: Axes, panel: Panel) -> None:
+def _draw(ax: Axes, panel: Panel, heading: str = "") -> None:
     geometry.check_drawable(panel.rows)
     panel = panel._replace(rows=panel.rows.astype(np.float64, copy=False))
     title = _draw_separators(ax, panel) if panel.verdict else _draw_overlap(ax, panel)
     if (width := panel.rows.shape[1]) > 2:
         title += f"\n{geometry.projection_note(width)}"
-    style.set_text(ax, title=title)
+    style.set_text(ax, title=heading + title)
     style.add_legend(ax)
 
 
@@ -86,21 +91,23 @@ def _draw_separators(ax: Axes, panel: Panel) -> str:
     turn = learned[0] - normal * (normal @ learned[0])
     if np.linalg.norm(turn) < 1e-9:
         turn = geometry.main_direction(panel.rows, normal)
-    names = "along the best separator", "across the best separator"
+    names = say("along the best separator"), say("across the best separator")
     points, basis = _draw_rows(ax, panel, [turn / (np.linalg.norm(turn) or 1), normal], names)
 
     flat = basis @ normal
     drawing.draw_line(ax, basis @ learned[0], learned[1], linestyle="--", label=outcome)
-    drawing.draw_line(ax, flat, offset, color=style.SECOND, label="SVM" if best else "Separator")
+    drawing.draw_line(
+        ax, flat, offset, color=style.SECOND, label=say("SVM") if best else say("Separator")
+    )
     if not best:
-        return "Separable"
+        return say("Separable")
     band = drawing.clip_polygon(drawing.view_corners(ax), flat, offset + best.margin)[0]
     band = drawing.clip_polygon(band, -flat, best.margin - offset)[0]
     if len(band) > 2:
         shade: dict[str, Any] = {"color": style.SECOND, "alpha": 0.18, "linewidth": 0}
-        ax.add_patch(Polygon(band, label="Margin", **shade))
-    _ring(ax, points[best.support], style.SECOND, "Support rows")
-    return f"Separable, with a best margin of {best.margin:.4g}"
+        ax.add_patch(Polygon(band, label=say("Margin"), **shade))
+    _ring(ax, points[best.support], style.SECOND, say("Support rows"))
+    return say("Separable, with a best margin of {margin:.4g}", margin=best.margin)
 
 
 def _perceptron(panel: Panel) -> tuple[Line, str]:
@@ -118,11 +125,13 @@ def _perceptron(panel: Panel) -> tuple[Line, str]:
     try:
         outcome = fit_rows(learner, rows, panel.is_positive.astype(np.int32), schedule)
     except InputError:
-        return (np.zeros(rows.shape[1]), 0.0), "Perceptron: overflowed"
+        return (np.zeros(rows.shape[1]), 0.0), say("Perceptron: overflowed")
     model = learner.predictor()
     line = geometry.unit_plane(list(map(exact, model.coef[0])), exact(model.intercept[0]))
-    updates = count(learner.n_updates, "update")
-    return line, f"Perceptron, {'' if outcome.converged else 'unfinished '}after {updates}"
+    updates = n_updates(learner.n_updates)
+    if outcome.converged:
+        return line, say("Perceptron, after {updates}", updates=updates)
+    return line, say("Perceptron, unfinished after {updates}", updates=updates)
 
 
 def _draw_overlap(ax: Axes, panel: Panel) -> str:
@@ -131,23 +140,23 @@ def _draw_overlap(ax: Axes, panel: Panel) -> str:
     apart = geometry.unit_plane(list(map(exact, apart)), exact(0))[0]
     if not apart.any():
         apart = geometry.main_direction(rows, apart)
-    names = "from one class's mean to the other's", "main direction across that"
+    names = say("from one class's mean to the other's"), say("main direction across that")
     points, _ = _draw_rows(ax, panel, [apart, geometry.main_direction(rows, apart)], names)
 
     witness, weights = np.array(verdict.rows), np.array(verdict.weights, float)
     origin = np.zeros((0 if verdict.fit_intercept else 1, 2))
     for side, colour in (False, style.NEGATIVE), (True, style.POSITIVE):
-        hull = _hull(np.vstack([points[positive == side], origin]))
+        hull = geometry.hull(np.vstack([points[positive == side], origin]))
         ax.add_patch(Polygon(hull, facecolor=(colour, 0.15), edgecolor=colour, linewidth=1.5))
     common = (weights * positive[witness]) @ points[witness]
-    _ring(ax, points[witness], style.MISTAKE, "Witness rows")
+    _ring(ax, points[witness], style.MISTAKE, say("Witness rows"))
     star: dict[str, Any] = {"markersize": 17, "markeredgecolor": "white", "zorder": 5}
-    ax.plot(*common, "*", color=style.INK, label="Common point", **star)
+    ax.plot(*common, "*", color=style.INK, label=say("Common point"), **star)
     if verdict.identical:
-        return "Not separable: identical rows have different labels"
+        return say("Not separable: identical rows have different labels")
     if verdict.fit_intercept:
-        return "Not separable: the convex hulls share a point"
-    return "Not separable through the origin, which is added to both hulls"
+        return say("Not separable: the convex hulls share a point")
+    return say("Not separable through the origin, which is added to both hulls")
 
 
 def _draw_rows(
@@ -170,12 +179,3 @@ def _draw_rows(
 def _ring(ax: Axes, points: np.ndarray, colour: str, label: str) -> None:
     size = {"markersize": 7, "markeredgewidth": 0.8} if len(points) > 12 else {"markersize": 14}
     drawing.ring_points(ax, points, color=colour, label=label, **size)
-
-
-def _hull(points: np.ndarray) -> np.ndarray:
-    span = np.ptp(points, axis=0)
-    unit = (points - points.min(axis=0)) / np.where(span, span, 1)
-    try:
-        return points[ConvexHull(unit).vertices]
-    except QhullError:  # The points lie on a line.
-        return points[np.lexsort(unit.T)[[0, -1]]]

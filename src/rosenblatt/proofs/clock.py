@@ -6,16 +6,20 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from rosenblatt.errors import InputError
+from rosenblatt.errors import InputError, RosenblattError
+from rosenblatt.language import later, say
 from rosenblatt.progress import progress_bar
-from rosenblatt.proofs.unanswered import UndecidedError
 
 TIME_LIMIT = 600.0
+PREPARING = later("preparing the rows")
+SEARCHING = later("searching among {n:,} rows")
+CHECKING = later("checking rows exactly")
+LONG_ARITHMETIC = later("working on {n:,} rows in long arithmetic")
 _QUIET_SECONDS = 1.0
 _CHILD = """
 import pickle, sys
@@ -23,6 +27,10 @@ sys.path[:] = pickle.load(sys.stdin.buffer)
 function, arguments = pickle.load(sys.stdin.buffer)
 pickle.dump(function(*arguments), sys.stdout.buffer)
 """
+
+
+class UndecidedError(RosenblattError, RuntimeError):
+    """A time or size limit came before a proof. It says nothing about the answer."""
 
 
 class Clock(ExitStack):
@@ -37,20 +45,40 @@ class Clock(ExitStack):
         self._start = time.monotonic()
         self._report: Callable[[float, str], None] | None = None
 
-    def tick(self, doing: str) -> None:
-        spent = time.monotonic() - self._start
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._start
+
+    @contextmanager
+    def share(self, part: float) -> Iterator[None]:
+        """Within the block, allow only a part of the time that is left."""
+        whole, spent = self._limit, self.spent
+        self._limit = spent + part * (whole - spent)
+        try:
+            yield
+        finally:
+            self._limit = whole
+
+    def tick(self, doing: str, rows: int = 0) -> None:
+        spent = self.spent
         if spent >= self._limit:
             raise UndecidedError(
-                f"The answer is undecided: the time limit of {self._limit:.3g} s ran out while "
-                f"{doing}. A higher limit may settle it."
+                say(
+                    "The answer is undecided: the time limit of {limit:.3g} s ran out while "
+                    "{doing}. A higher limit may settle it.",
+                    limit=self._limit,
+                    doing=say(doing, n=rows),
+                )
             )
         if spent > _QUIET_SECONDS:
             self._report = self._report or self.enter_context(progress_bar(self._title))
-            self._report(0, doing)
+            self._report(0, say(doing, n=rows))
 
-    def call(self, doing: str, function: Callable[..., Any], *arguments: Any, slow: bool) -> Any:
+    def call(
+        self, doing: str, rows: int, function: Callable[..., Any], *arguments: Any, slow: bool
+    ) -> Any:
         """Call compiled code that can't be interrupted: if slow, in a process that can be ended."""
-        self.tick(doing)
+        self.tick(doing, rows)
         if not slow:
             return function(*arguments)
         job = pickle.dumps(sys.path) + pickle.dumps((function, arguments))
@@ -63,7 +91,7 @@ class Clock(ExitStack):
             try:
                 answer = pool.submit(child.communicate, job)
                 while not wait([answer], timeout=0.1).done:
-                    self.tick(doing)
+                    self.tick(doing, rows)
             except BaseException:
                 child.kill()
                 raise
@@ -71,7 +99,10 @@ class Clock(ExitStack):
         if child.returncode:
             cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
             raise UndecidedError(
-                f"The answer is undecided: the solver stopped while {doing} "
-                f"({cause or f'exit status {child.returncode}'})."
+                say(
+                    "The answer is undecided: the solver stopped while {doing} ({cause}).",
+                    doing=say(doing, n=rows),
+                    cause=cause or child.returncode,
+                )
             )
         return pickle.loads(output)

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rosenblatt.exact.exact_matrix import as_array
+from rosenblatt.proofs.caratheodory import thin_out
 from rosenblatt.proofs.exact_search import settle_exactly
 from rosenblatt.proofs.least_distance import least_distance
-from rosenblatt.proofs.newton import minimise
-from rosenblatt.proofs.problem import Plane, Problem, Witness, lowest
+from rosenblatt.proofs.newton import descend
+from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, MAX_RANK, Plane, Problem, Witness, lowest
 from rosenblatt.proofs.scaled_rows import ScaledRows
 from rosenblatt.proofs.witness import exact_witness
 
@@ -23,10 +25,13 @@ def settle_dense(problem: Problem, scaled: ScaledRows) -> Plane | Witness:
     height, width = scaled.shape
     pool = np.arange(height)
     if min(height, width) > _NEWTON_FROM and height < 200 * width:
-        for outcome in descend(problem, scaled):
+        for outcome in descend_on(problem, scaled):
             if isinstance(outcome, Plane):
                 return outcome
-            pool = np.flatnonzero(outcome) if outcome.any() else pool
+            if outcome.any():
+                if witness := _thinned(problem, scaled, outcome):
+                    return witness
+                pool = np.flatnonzero(outcome)
             break
     size = min(len(pool), 5 * width // 2 + 16)
     return settle_from(problem, scaled, np.random.default_rng(0).choice(pool, size, replace=False))
@@ -54,20 +59,23 @@ def settle_from(problem: Problem, scaled: ScaledRows, rows: np.ndarray) -> Plane
     return settle_exactly(problem, rows)
 
 
-def descend(problem: Problem, scaled: ScaledRows) -> Iterator[Plane | np.ndarray]:
+def descend_on(problem: Problem, scaled: ScaledRows) -> Iterator[Plane | np.ndarray]:
     """Yield a proven separator, or each row's shortfall whenever Newton's method stalls."""
-    Z = scaled.signed(problem.signs)
-    w, targets, before = np.zeros(Z.shape[1]), np.ones(Z.shape[0]), np.inf
-    for ridge in 10.0 ** np.arange(0, -11, -1):
-        w = minimise(Z, targets, ridge, w, problem.clock, precise=False)
-        slack = (problem.signs * scaled.times(w)).min()
-        if slack > 0 and (plane := _proven(problem, scaled, w, slack)):
-            yield plane
-        short = (targets - Z @ w).clip(0)
-        loss = short @ short
-        if loss > 0.9 * before or ridge < 5e-10:
-            yield short
-        before = loss
+
+    def proven(w: np.ndarray) -> Plane | None:
+        return _proven(problem, scaled, w, (problem.signs * scaled.times(w)).min())
+
+    return descend(scaled.signed(problem.signs), proven, problem.clock)
+
+
+def _thinned(problem: Problem, scaled: ScaledRows, short: np.ndarray) -> Witness | None:
+    rows = np.flatnonzero(short)
+    if len(rows) * scaled.shape[1] > MAX_BLOCK_CELLS or scaled.shape[1] > MAX_RANK:
+        return None
+    weights = thin_out(
+        as_array(scaled.signed(problem.signs, rows), "X"), short[rows], problem.clock
+    )
+    return None if weights is None else exact_witness(problem, rows, weights)
 
 
 def _proven(
@@ -75,5 +83,5 @@ def _proven(
 ) -> Plane | None:
     if not slack > 0:
         return None
-    plane = scaled.plane(problem, direction, slack)
+    plane = scaled.plane(direction, slack)
     return None if len(problem.rows_below(plane, 0, 1)) else plane

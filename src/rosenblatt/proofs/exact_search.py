@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpz_mat
 
 from rosenblatt.exact.integer_rows import IntegerRows
+from rosenblatt.proofs.clock import LONG_ARITHMETIC
 from rosenblatt.proofs.least_distance import least_distance
 from rosenblatt.proofs.problem import ZERO, Plane, Problem, Witness
 from rosenblatt.proofs.witness import exact_witness, independent_columns
@@ -66,7 +67,7 @@ def _magnify(problem: Problem, rows: np.ndarray, block: np.ndarray) -> np.ndarra
     changes: list[fmpz_mat] = []
     tried = set()
     for _ in range(_ROUNDS):
-        problem.clock.tick(f"magnifying {len(rows):,} rows that floating point can't settle")
+        problem.clock.tick(LONG_ARITHMETIC, len(rows))
         floats = _unit_rows(current)
         weights, direction = least_distance(floats, problem.clock)
         if direction is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.optimize import nnls
 
-from rosenblatt.proofs.clock import Clock
+from rosenblatt.proofs.clock import SEARCHING, Clock
 from rosenblatt.proofs.problem import check_block
 
 _SLOW_OPERATIONS = 4e9
@@ -28,8 +28,7 @@ def least_distance(block: Any, clock: Clock, targets: np.ndarray | None = None) 
     check_block(height, len(used))
     block = block[:, used].toarray() if sparse.issparse(block) else block[:, used]
     slow = block.size * min(block.shape) > _SLOW_OPERATIONS
-    doing = f"searching among {height:,} rows"
-    weights, shortest = clock.call(doing, solve_block, block, targets, slow=slow)
+    weights, shortest = clock.call(SEARCHING, height, solve_block, block, targets, slow=slow)
     if shortest is None:
         return Nearest(weights, None)
     direction = np.zeros(width)

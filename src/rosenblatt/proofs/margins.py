@@ -12,12 +12,13 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import nearest_float
 from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.language import say
 from rosenblatt.proofs.clock import TIME_LIMIT, Clock
+from rosenblatt.proofs.decision import NotSeparableError
 from rosenblatt.proofs.max_margin_solver import solve_max_margin
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.question import read_classes
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.unanswered import NotSeparableError
 
 _EXACT_ROWS = 64
 
@@ -103,7 +104,7 @@ def mistake_bound_of(problem: Problem) -> MistakeBound:
 
 @contextmanager
 def _separable(X: Any, y: Any, intercept: bool, time_limit: float | None) -> Iterator[Problem]:
-    with Clock("Finding the margin", time_limit) as clock:
+    with Clock(say("Finding the margin"), time_limit) as clock:
         matrix, labels, codes = read_classes(X, y)
         if len(labels) > 2:
             raise InputError(
@@ -112,7 +113,7 @@ def _separable(X: Any, y: Any, intercept: bool, time_limit: float | None) -> Ite
             )
         search = Search(matrix, bool(intercept), clock)
         if not (verdict := search.decide(codes == 1, labels[1])):
-            raise NotSeparableError(verdict)
+            raise NotSeparableError(verdict, "There is no margin and no mistake bound.")
         yield search.problem(codes == 1)
 
 

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.proofs.clock import CHECKING, UndecidedError
 from rosenblatt.proofs.least_distance import least_distance
 from rosenblatt.proofs.milder_scales import with_milder_scales
 from rosenblatt.proofs.newton import minimise
 from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, ZERO, Plane, Problem, lowest
-from rosenblatt.proofs.unanswered import UndecidedError
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 from rosenblatt.proofs.wolfe import nearest_point
 
@@ -60,7 +60,7 @@ class _Space:
 
     def __init__(self, problem: Problem, free: bool) -> None:
         self.problem, self.free = problem, free
-        rows = problem.matrix.floats.astype(np.float64)
+        rows = problem.matrix.nearest_doubles().floats.astype(np.float64)
         height, width = rows.shape
         self.columns, self.centre = np.arange(width), np.zeros(width)
         if sparse.issparse(rows):
@@ -73,8 +73,6 @@ class _Space:
         counted = problem.intercept and not free
         self.factor = 2.0 ** -min(max(math.frexp(max(largest, counted))[1], -1000), 1022)
         values *= self.factor
-        if problem.matrix.rounding > 1e-10 and not problem.matrix.originals:
-            values[...] = _as_printed(values / self.factor) * self.factor
         if free and not sparse.issparse(rows):
             self.centre = rows.mean(axis=0)
             rows -= self.centre
@@ -181,7 +179,7 @@ def _least_score(problem: Problem, plane: Plane) -> Fraction:
     for _, score in exact_scores(
         problem.matrix, problem.signs, *plane, np.flatnonzero(low < level)
     ):
-        problem.clock.tick("checking the support rows exactly")
+        problem.clock.tick(CHECKING)
         least = min(least, score)
     return least
 
@@ -225,11 +223,3 @@ def _sum_of_squares(values: list[float]) -> Fraction:
     ratios = [value.as_integer_ratio() for value in values]
     common = max(bottom for _, bottom in ratios)
     return Fraction(sum((top * (common // bottom)) ** 2 for top, bottom in ratios), common**2)
-
-
-def _as_printed(values: np.ndarray) -> np.ndarray:
-    """Float32 values as the doubles nearest their decimals, a difference that a margin shows."""
-    import polars as pl
-
-    text = pl.Series(values.astype(np.float32).ravel()).cast(pl.String)
-    return text.cast(pl.Float64).to_numpy().reshape(values.shape)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.exact.decimals import exact, nearest_float
+from rosenblatt.proofs.clock import PREPARING
 from rosenblatt.proofs.problem import Plane, Problem
 
 
@@ -18,7 +19,7 @@ def set_aside(
     """The rows that are left, and the layers removed: rows, a column for each, and its value."""
     layers: list[tuple[np.ndarray, ...]] = []
     while len(rows):
-        problem.clock.tick("looking for rows in conflict")
+        problem.clock.tick(PREPARING)
         block = problem.matrix.floats[rows].tocoo()
         _, column = np.unique(block.col, return_inverse=True)
         pulls = block.data * problem.signs[rows][block.row]

@@ -12,8 +12,8 @@ import numpy as np
 
 from rosenblatt.exact.exact_matrix import ExactMatrix
 from rosenblatt.exact.integer_rows import IntegerRows
-from rosenblatt.proofs.clock import Clock
-from rosenblatt.proofs.unanswered import UndecidedError
+from rosenblatt.language import say
+from rosenblatt.proofs.clock import CHECKING, Clock, UndecidedError
 from rosenblatt.proofs.verify import exact_scores, score_bounds
 
 MAX_RANK = 4000  # Exact weights for k rows have about 20·k² digits in all.
@@ -25,10 +25,20 @@ class Plane(NamedTuple):
     w: tuple[Fraction, ...]
     b: Fraction
 
+    @classmethod
+    def zero(cls, width: int) -> "Plane":
+        return cls((ZERO,) * width, ZERO)
+
+    @classmethod
+    def over(cls, width: int, columns: np.ndarray, values: list[Fraction], b: Fraction) -> "Plane":
+        w = np.full(width, ZERO, object)
+        w[columns] = values
+        return cls(tuple(w), b)
+
 
 class Witness(NamedTuple):
     rows: np.ndarray
-    weights: list[int]  # Positive, at any common scale.
+    weights: list[int] | None  # Positive, at any scale. None if they are only proved to exist.
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Problem:
 
     def integers(self, rows: np.ndarray) -> tuple[IntegerRows, np.ndarray]:
         """The z rows over the columns that they use, each column scaled to whole numbers."""
-        self.clock.tick("reading rows exactly")
+        self.clock.tick(CHECKING)
         cells = self.matrix.integers(rows)
         check_block(len(rows), len(cells.used))
         block = cells.dense()
@@ -53,9 +63,7 @@ class Problem:
         return cells, block
 
     def plane(self, columns: np.ndarray, values: list[Fraction], b: Fraction) -> Plane:
-        w = np.full(self.matrix.shape[1], ZERO, object)
-        w[columns] = values
-        return Plane(tuple(w), b)
+        return Plane.over(self.matrix.shape[1], columns, values, b)
 
     def rows_below(self, plane: Plane, level: int, most: int) -> np.ndarray:
         """Up to `most` rows that score under `level`, or that score 0. Empty only if none does."""
@@ -65,7 +73,7 @@ class Problem:
         found: list[int] = []
         doubtful = np.flatnonzero(low <= level)
         for row, score in exact_scores(self.matrix, self.signs, *plane, doubtful):
-            self.clock.tick("checking close rows exactly")
+            self.clock.tick(CHECKING)
             if score < level or score == 0:
                 found.append(row)
                 if len(found) == most:
@@ -81,7 +89,13 @@ def lowest(values: np.ndarray, count: int) -> np.ndarray:
 def check_block(height: int, width: int) -> None:
     if min(height, width) > MAX_RANK or height * width > MAX_BLOCK_CELLS:
         raise UndecidedError(
-            f"The answer is undecided: it rests on {height:,} rows and {width:,} columns at once. "
-            f"The limit is {MAX_RANK:,} on the smaller of the two, and {MAX_BLOCK_CELLS:,} on "
-            "their product."
+            say(
+                "The answer is undecided: it rests on {rows:,} rows and {columns:,} columns at once. "
+                "The limit is {rank:,} on the smaller of the two, and {cells:,} on their "
+                "product.",
+                rows=height,
+                columns=width,
+                rank=MAX_RANK,
+                cells=MAX_BLOCK_CELLS,
+            )
         )

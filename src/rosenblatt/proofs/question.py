@@ -1,5 +1,6 @@
 """The rows and classes that a question is about."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,29 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.exact.exact_matrix import ExactMatrix, read_matrix
 from rosenblatt.labels.signs import sorted_classes
+from rosenblatt.proofs.clock import Clock
+from rosenblatt.proofs.problem import Plane
+
+
+@dataclass(frozen=True)
+class Question:
+    """Are these classes separable? Each row's code is the position of its label."""
+
+    matrix: ExactMatrix
+    labels: list[Any]
+    codes: np.ndarray
+    intercept: bool
+    clock: Clock
+
+    def take(self, rows: np.ndarray) -> "Question":
+        return replace(self, matrix=self.matrix.take(rows), codes=self.codes[rows])
+
+    def over(self, columns: np.ndarray) -> "Question":
+        return replace(self, matrix=self.matrix.over(columns))
+
+    @property
+    def zero_plane(self) -> Plane:
+        return Plane.zero(self.matrix.shape[1])
 
 
 def read_classes(X: Any, y: Any) -> tuple[ExactMatrix, list[Any], np.ndarray]:

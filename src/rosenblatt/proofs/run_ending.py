@@ -11,10 +11,9 @@ import numpy as np
 
 from rosenblatt.exact.exact_matrix import read_matrix
 from rosenblatt.language import say
-from rosenblatt.proofs.clock import Clock
+from rosenblatt.proofs.clock import Clock, UndecidedError
 from rosenblatt.proofs.margins import MaxMargin, max_margin_of, mistake_bound_of
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.unanswered import UndecidedError
 from rosenblatt.proofs.verdict import Verdict
 
 
@@ -29,6 +28,10 @@ class TracedRun(Protocol):
     def b0(self) -> Fraction: ...
     @property
     def fit_intercept(self) -> bool: ...
+    @property
+    def strict(self) -> bool: ...
+    @property
+    def stop_reason(self) -> str: ...
     @property
     def n_updates(self) -> int: ...
     @property
@@ -73,11 +76,11 @@ class RunEnding:
             return [say("Settling separability takes longer: run `rosenblatt check`.")]
         said = []
         if verdict is not None and not run.separates:
-            headline = verdict.explain(self.lines, self.unit)
+            headline = verdict.headline(self.lines, self.unit)
             if not verdict:
-                return [headline] + [say("No run on this data can converge.")] * (not run.converged)
+                return [headline] + [say("No run on this data can converge.")] * (not run.strict)
             longer = say("{verdict} A longer run would converge.", verdict=headline)
-            said.append(headline if run.converged else longer)
+            said.append(headline if run.converged or run.stop_reason == "zero" else longer)
         if self.bound is not None:
             said.append(self._against_bound(_written(self.bound)))
         if run.separates and self.best:
@@ -116,7 +119,7 @@ def compare_with_theory(
     ending = RunEnding(run, lines, unit, one_class=signs.min() == signs.max())
     if ending.one_class:
         return ending
-    with Clock("Checking", time_limit) as clock, suppress(UndecidedError):
+    with Clock(say("Checking"), time_limit) as clock, suppress(UndecidedError):
         search = Search(read_matrix(X), run.fit_intercept, clock)
         ending.verdict = search.decide(signs > 0, 1)
         if ending.verdict:

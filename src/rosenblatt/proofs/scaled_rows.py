@@ -10,12 +10,11 @@ from scipy import sparse
 
 from rosenblatt.exact.decimals import exact
 from rosenblatt.exact.exact_matrix import ExactMatrix
-from rosenblatt.proofs.problem import ZERO, Plane, Problem
+from rosenblatt.proofs.problem import ZERO, Plane
 
 _SAMPLE = 256
-_WIDEST_RANGE = (
-    300  # In bits, from a column's usual size to its largest. Squares must not overflow.
-)
+# In bits, from a column's usual size to its largest. Squares must not overflow.
+_WIDEST_RANGE = 300
 
 
 class ScaledRows:
@@ -26,11 +25,8 @@ class ScaledRows:
     """
 
     def __init__(self, matrix: ExactMatrix, intercept: bool) -> None:
-        self.intercept, self.is_sparse, self._matrix = (
-            intercept,
-            sparse.issparse(matrix.floats),
-            matrix,
-        )
+        self.intercept, self._matrix = intercept, matrix
+        self.is_sparse = sparse.issparse(matrix.floats)
         if self.is_sparse:
             self._scale_sparse(matrix.floats.astype(np.float64))
         else:
@@ -105,7 +101,7 @@ class ScaledRows:
         self._reach = np.ldexp(half_largest, 1 - self.powers)
         return np.ldexp(1.0, -self.powers)
 
-    def plane(self, problem: Problem, direction: np.ndarray, slack: float) -> Plane:
+    def plane(self, direction: np.ndarray, slack: float) -> Plane:
         """A direction that scores at least `slack`, in the user's units and in short decimals."""
         moving = np.flatnonzero((direction[: len(self.columns)] != 0) & (self._reach > 0))
         allowed = math.log10(slack) - math.log10(len(moving) + 1)
@@ -119,7 +115,7 @@ class ScaledRows:
             centre = self.centre[moving]
             b = exact(direction[-1]) - sum(w[j] * exact(centre[j]) for j in np.flatnonzero(centre))
             b = round(b, -math.floor(allowed))
-        return problem.plane(self.columns[moving], w, b)
+        return Plane.over(self._matrix.shape[1], self.columns[moving], w, b)
 
 
 def _decimal(digits: float, place: int) -> Fraction:

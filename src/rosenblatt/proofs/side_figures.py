@@ -1,5 +1,6 @@
-"""The theory of separable data: its best margin, and its bound before and after scaling."""
+"""The figures beside a verdict of separable: the margin, and the bound before and after scaling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,24 +8,25 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.proofs.clock import PREPARING, UndecidedError
 from rosenblatt.proofs.margins import MaxMargin, MistakeBound, max_margin_of, mistake_bound_of
 from rosenblatt.proofs.problem import Problem
 from rosenblatt.proofs.search import Search
-from rosenblatt.proofs.unanswered import UndecidedError
 
 _MOST_CENTRED_COLUMNS = 500
 _MOST_CENTRED_CELLS = 50_000_000
 
 
 @dataclass
-class Theory:
-    """A part is None if a limit came before it, and `unsettled` then says why."""
+class SideFigures:
+    """`skipped` has the JSON key of each figure that a limit came before."""
 
     best: MaxMargin | None = None
     bound: MistakeBound | None = None
     standardised: MistakeBound | None = None
     centred: bool = True
-    unsettled: list[str] = field(default_factory=list)
+    rounded_away: bool = False  # Standardised in floating point, the rows aren't separable.
+    skipped: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         best, bound = self.best, self.bound
@@ -38,23 +40,43 @@ class Theory:
             },
             "mistake_bound": bound and _record(bound),
             "standardised_bound": self.standardised and _record(self.standardised),
+            "skipped": self.skipped,
         }
 
 
-def work_out_theory(problem: Problem) -> Theory:
-    """The theory of a problem that is known to be separable."""
-    theory = Theory()
-    try:
-        theory.best = max_margin_of(problem)
-        theory.bound = mistake_bound_of(problem)
-        matrix, theory.centred = standardise(problem.matrix, problem.intercept)
-        if Search(matrix, problem.intercept, problem.clock).decide(problem.signs > 0):
-            theory.standardised = mistake_bound_of(replace(problem, matrix=matrix))
-        else:
-            theory.unsettled.append("Standardising in floating point rounds away the separation.")
-    except UndecidedError as error:
-        theory.unsettled.append(str(error))
-    return theory
+def work_out_figures(problems: Sequence[Problem]) -> list[SideFigures]:
+    """The figures of separable problems. Every margin comes first, in case the time runs out."""
+    found = [SideFigures() for _ in problems]
+    steps = {
+        "max_margin": _add_margin,
+        "mistake_bound": _add_bound,
+        "standardised_bound": _add_standardised,
+    }
+    for name, add in steps.items():
+        for problem, figures in zip(problems, found, strict=True):
+            try:
+                problem.clock.tick(PREPARING)
+                add(problem, figures)
+            except UndecidedError:
+                figures.skipped.append(name)
+    return found
+
+
+def _add_margin(problem: Problem, figures: SideFigures) -> None:
+    figures.best = max_margin_of(problem)
+
+
+def _add_bound(problem: Problem, figures: SideFigures) -> None:
+    figures.bound = mistake_bound_of(problem)
+
+
+def _add_standardised(problem: Problem, figures: SideFigures) -> None:
+    matrix, figures.centred = standardise(problem.matrix, problem.intercept)
+    figures.rounded_away = not Search(matrix, problem.intercept, problem.clock).decide(
+        problem.signs > 0
+    )
+    if not figures.rounded_away:
+        figures.standardised = mistake_bound_of(replace(problem, matrix=matrix))
 
 
 def standardise(matrix: ExactMatrix, centre: bool) -> tuple[ExactMatrix, bool]:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rosenblatt.proofs.dense_search import descend, settle_dense, settle_from
+from rosenblatt.proofs.dense_search import descend_on, settle_dense, settle_from
+from rosenblatt.proofs.newton import pressing
 from rosenblatt.proofs.presolve import restore, set_aside
 from rosenblatt.proofs.problem import MAX_BLOCK_CELLS, MAX_RANK, ZERO, Plane, Problem, Witness
 from rosenblatt.proofs.scaled_rows import ScaledRows
@@ -22,12 +23,12 @@ def is_wide(scaled: ScaledRows) -> bool:
 
 def settle_sparse(problem: Problem, scaled: ScaledRows) -> Plane | Witness:
     tried = set()
-    for stalls, outcome in enumerate(descend(problem, scaled)):
+    for stalls, outcome in enumerate(descend_on(problem, scaled)):
         if isinstance(outcome, Plane):
             return outcome
         if not stalls and (answer := _settle_presolved(problem)):
             return answer
-        core = _pressing(outcome)
+        core = pressing(outcome)
         for rows in _suspects(problem, outcome):
             if rows.tobytes() not in tried:
                 tried.add(rows.tobytes())
@@ -52,14 +53,10 @@ def _settle_part(problem: Problem, rows: np.ndarray, *, whole: bool = False) -> 
     return answer._replace(rows=rows[answer.rows]) if isinstance(answer, Witness) else answer
 
 
-def _pressing(short: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(short >= 1e-4 * short.max())
-
-
 def _suspects(problem: Problem, short: np.ndarray) -> Iterator[np.ndarray]:
     """Growing sets of rows that may hold a witness: the worst placed, and the most commonplace."""
     floats = problem.matrix.floats
-    rows = set_aside(problem, _pressing(short))[0]
+    rows = set_aside(problem, pressing(short))[0]
     block = floats[rows]
     rarest = np.full(len(rows), len(rows))
     np.minimum.at(rarest, block.tocoo().row, np.bincount(block.indices)[block.indices])

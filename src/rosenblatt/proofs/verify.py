@@ -1,18 +1,20 @@
 """Checking certificates. Nothing here knows how they are found.
 
 A row's side is taken from floating point only where the score is larger than any rounding error
-could be. Everything else is integer arithmetic.
+could be, and the sign of a long witness's weights likewise. Everything else is integer arithmetic.
 """
 
 import functools
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpz, fmpz_mat
+from scipy.linalg import blas, lapack
 
 from rosenblatt.exact.decimals import nearest_float
-from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.exact.exact_matrix import ExactMatrix, as_array
 
 _EPS, _TINY, _HUGE = 2.0**-52, 2.0**-1022, float(np.finfo(float).max)
 _EXACT_CELLS = 20_000
@@ -37,13 +39,96 @@ def balances(
 ) -> bool:
     """Whether the weights are convex and Σ weight * sign * x = 0, which no separator allows."""
     whole, one = _over_one_denominator(weights)
-    side = signs[rows]
-    sums = [whole[side > 0].sum(), whole[side < 0].sum()] if intercept else [whole.sum()]
-    if any(weight < 0 for weight in weights) or any(total != one for total in sums):
+    convex = whole.sum() == one * (1 + intercept)
+    return convex and combine_to_zero(matrix, signs, rows, list(whole), intercept)
+
+
+def combine_to_zero(
+    matrix: ExactMatrix, signs: np.ndarray, rows: np.ndarray, whole: Sequence[int], intercept: bool
+) -> bool:
+    """`balances`, for integer weights at any scale."""
+    signed: list[Any] = [
+        weight * int(sign) for weight, sign in zip(whole, signs[rows], strict=True)
+    ]
+    if min(whole) < 0 or not any(whole) or (intercept and sum(signed)):
+        return False
+    return (fmpz_mat([signed]) * fmpz_mat(matrix.integers(rows).dense().tolist())).is_zero()
+
+
+def outscored(
+    matrix: ExactMatrix, codes: np.ndarray, planes: Sequence[tuple[Sequence[Fraction], Fraction]]
+) -> np.ndarray:
+    """For each row and each class but its own, whether that class scores at least as much."""
+    ones, everyone = np.ones(len(codes)), np.arange(len(codes))
+    low, high = np.stack([score_bounds(matrix, ones, *plane) for plane in planes], axis=2)
+    beaten = low >= high[everyone, codes, None]
+    doubtful = ~beaten & (high >= low[everyone, codes, None])
+    beaten[everyone, codes] = doubtful[everyone, codes] = False
+    rows, rivals = np.nonzero(doubtful)
+    for own, rival in set(zip(codes[rows].tolist(), rivals.tolist(), strict=True)):
+        (w, b), (rival_w, rival_b) = planes[own], planes[rival]
+        lead = [mine - theirs for mine, theirs in zip(w, rival_w, strict=True)], b - rival_b
+        some = rows[(codes[rows] == own) & (rivals == rival)]
+        beaten[some, rival] = [score <= 0 for _, score in exact_scores(matrix, ones, *lead, some)]
+    return beaten
+
+
+def balances_jointly(
+    matrix: ExactMatrix,
+    codes: np.ndarray,
+    rows: np.ndarray,
+    rivals: np.ndarray,
+    weights: Sequence[Fraction],
+    intercept: bool,
+) -> bool:
+    """Whether every class gains, by its own rows, the weighted sum that it loses as a rival."""
+    whole, one = _over_one_denominator(weights)
+    if whole.sum() != one or min(weights) < 0 or (rivals == codes[rows]).any():
         return False
     block = matrix.integers(rows).dense()
-    signed = fmpz_mat([list(whole * side.astype(int))])
-    return (signed * fmpz_mat(block.tolist())).is_zero()
+    block = np.column_stack([block, np.full(len(rows), int(intercept), object)])
+    for code in np.union1d(codes[rows], rivals):
+        side = (codes[rows] == code).astype(int) - (rivals == code)
+        signed = fmpz_mat([list((whole * side)[side != 0])])
+        if not (signed * fmpz_mat(block[side != 0].tolist())).is_zero():
+            return False
+    return True
+
+
+@np.errstate(all="ignore")
+def must_balance(matrix: ExactMatrix, signs: np.ndarray, intercept: bool) -> bool:
+    """Whether positive weights that balance these rows are proved to exist, without finding them.
+
+    With one more row than columns they solve a square system Aλ = e. For any R and x, if
+    α = ‖I − RA‖ is below 1 then A is invertible and ‖λ − x‖ ≤ ‖R(e − Ax)‖ / (1 − α), in the
+    maximum norm (Rump, Verification methods, Acta Numerica, 2010, section 10). Rounding is allowed
+    for as in `score_bounds`.
+    """
+    matrix, size = matrix.nearest_doubles(), len(signs)
+    columns = as_array(matrix.floats, "X").T
+    if matrix.originals:  # A float of zero may stand for a number that isn't.
+        columns = columns[matrix.integers(np.arange(size)).used]
+    else:
+        columns = columns[columns.any(axis=1)]
+    A = np.vstack([columns * signs, *[signs] * intercept, np.ones(size)])
+    if len(A) != size:
+        return False
+    factors, pivots, _ = lapack.dgetrf(A)
+    R, singular = lapack.dgetri(factors, pivots, lwork=64 * size)
+    if singular:
+        return False
+    x, sizes, reach = R[:, -1], abs(A), abs(R)
+    relative, tiny = (size + 4) * _EPS + matrix.rounding, 4 * size * (matrix.underflow + _TINY)
+
+    def times(block: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        return (block * vector).sum(axis=1)
+
+    drift = abs(blas.dgemm(1.0, R, A) - np.eye(size)).sum(axis=1)
+    alpha = (drift + times(reach, relative * sizes.sum(axis=1) + tiny)).max()
+    residual = abs(times(A, x) - (np.arange(size) == size - 1))
+    error = times(reach, residual + relative * times(sizes, abs(x)) + tiny * (1 + abs(x).max()))
+    # The spare factors cover the rounding of these bounds themselves.
+    return bool(alpha < 0.25 and x.min() > 2 * error.max() + tiny)
 
 
 @np.errstate(all="ignore")

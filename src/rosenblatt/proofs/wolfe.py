@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpz, fmpz_mat
 
-from rosenblatt.proofs.clock import Clock
+from rosenblatt.proofs.clock import LONG_ARITHMETIC, Clock
 
 _CHEAP_WORK = 100_000  # About 16 rows at the usual precision.
 _GAP = 2**40
@@ -40,7 +40,7 @@ def nearest_point(
     weights = {i: fmpq(start[i], totals[group[i]]) for i in start} if all(totals) else safe
     shortest = None
     while True:
-        clock.tick(f"working on {len(weights):,} rows in long arithmetic")
+        clock.tick(LONG_ARITHMETIC, len(weights))
         members = list(weights)
         corral = fmpz_mat([rows[i] for i in members])
         precision = bits if len(members) ** 2 * bits > _CHEAP_WORK else 0
