@@ -16,7 +16,7 @@ from rosenblatt import Perceptron, separability
 
 LINE = [[-2], [-1], [0], [0.5], [2], [3]], list("aabbcc")
 # Three strokes around a centre. A line parts any two, but no three scores fit them all.
-PINWHEEL = [[1, 0], [1, 9], [-1, 1], [-9, -3], [0, -1], [8, -5]], list("aabbcc")
+PINWHEEL = [[2, 0], [40, 0], [19, 2], [0, 36], [9, 16], [-10, -18]], list("aabbcc")
 
 
 def decide(X, y, **options):
@@ -60,7 +60,7 @@ def test_two_classes_that_overlap_are_named():
         np.float32,
         sparse.csr_array,
         lambda X: np.array(X) + 2**60,
-        lambda X: (np.array(X) + 9).astype(np.uint64) + 2**63,
+        lambda X: (np.array(X) + 18).astype(np.uint64) + 2**63,
         lambda X: np.array(X) * 1e-200,
         lambda X: [[Fraction(x, 7) for x in row] for row in X],
         lambda X: sparse.hstack([np.array(X), sparse.csr_array(np.ones((6, 600)))], format="csr"),
@@ -106,9 +106,9 @@ def test_many_rows_with_no_gap_and_then_with_one_wrong_label(form):
 
 
 def test_random_labels_whose_every_pair_is_separable():
-    X, y = by_best_score(135, 50, 2)[0].round(3), np.arange(135) % 3
+    X, y = by_best_score(126, 45, 2, seed=1)[0].round(3), np.arange(126) % 3
     assert all(separability(X[y != k], y[y != k]) for k in range(3))
-    assert decide(X, y) == by_linprog(X, y, True)
+    assert not decide(X, y)
 
 
 @pytest.mark.parametrize(

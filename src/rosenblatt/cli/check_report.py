@@ -12,7 +12,7 @@ from rosenblatt.exact.decimals import format_short
 from rosenblatt.files.labelled import LabelledData
 from rosenblatt.language import later, say, say_count
 from rosenblatt.phrases import listed
-from rosenblatt.proofs import Conflicts, MistakeBound, SeparatingColumns
+from rosenblatt.proofs import Conflicts, MistakeBound, SeparatingColumns, Verdict
 from rosenblatt.proofs.certificate import EXPECTED_FROM, name_rows, percentage
 from rosenblatt.proofs.examination import Contest, Examination
 from rosenblatt.proofs.side_figures import SideFigures
@@ -57,12 +57,14 @@ class CheckReport:
             negative, positive = first.names
             yield say("{positive} (+) against {negative} (−)", positive=positive, negative=negative)
             yield from _wrapped(first.verdict.explain(data.lines, data.unit))
-            yield from self._separator(first) if first.verdict else self._witness(first)
+            yield from self._separator(first.verdict) if first.verdict else self._witness(first)
         if not found.separable:
             yield say("The perceptron will never converge on these rows, however long it runs.")
             return
         if 0.001 <= (chance := first.verdict.chance or 0) < EXPECTED_FROM:
-            share = say("{share} of random labellings are separable", share=percentage(chance))
+            share = say(
+                "{share} of random two-class labellings are separable", share=percentage(chance)
+            )
             yield _field(say("By chance"), share)
         if found.joint is not None:
             yield say("The perceptron will converge on these rows, given enough passes.")
@@ -107,6 +109,8 @@ class CheckReport:
     def rows(self, conflicts: Conflicts) -> Iterator[str]:
         yield ""
         yield from _wrapped(conflicts.explain(self._data.lines, self._data.unit))
+        if conflicts.rows and isinstance(conflicts.separator, Verdict):
+            yield from self._separator(conflicts.separator)
 
     def columns(self, columns: SeparatingColumns | None) -> Iterator[str]:
         yield ""
@@ -127,8 +131,8 @@ class CheckReport:
             return say("Classes that overlap: {pairs}.", pairs=names)
         return say("No two classes overlap: the conflict takes three or more.")
 
-    def _separator(self, contest: Contest) -> Iterator[str]:
-        w, b = contest.verdict.planes[1]
+    def _separator(self, verdict: Verdict) -> Iterator[str]:
+        w, b = verdict.planes[1]
         if (terms := sum(map(bool, w))) <= _SHOWN_TERMS:
             yield _field(say("Separator"), formula(w, b, self._found.features, "bias"))
         else:

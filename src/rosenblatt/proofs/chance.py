@@ -1,5 +1,7 @@
 """Cover's theorem: how many of the ways to put two labels on some rows are separable."""
 
+import math
+
 import numpy as np
 from scipy import linalg, sparse, special
 from scipy.linalg import lapack
@@ -19,9 +21,8 @@ def cover_share(matrix: ExactMatrix, scaled: ScaledRows) -> float:
     """
     height, width = scaled.shape
     # Enough rows make the share zero as a double, whatever their rank and whatever follows them.
-    if (head := 8 * width + 2000) < height and not _share(
-        len(_distinct(matrix.floats[:head])), width
-    ):
+    head = 2 * width + 70 * math.isqrt(width) + 1500
+    if head < height and not _share(len(_distinct(matrix.floats[:head])), width):
         return 0.0
     rows = _distinct(matrix.floats)
     if not _share(len(rows), width):
@@ -35,16 +36,23 @@ def _share(rows: int, rank: int) -> float:
 
 def _distinct(floats: Matrix) -> np.ndarray:
     """One of each set of equal rows, found by a 64-bit hash."""
-    is_sparse = sparse.issparse(floats)
-    bits = np.add(floats.data if is_sparse else floats, 0.0, dtype=np.float64).view(np.uint64)
-    bits ^= bits >> 32  # Whole numbers differ only in their top bits, which products lose.
-    bits *= 0x9E3779B97F4A7C15
-    bits ^= bits >> 32
-    if is_sparse:
-        used, columns = np.unique(floats.indices, return_inverse=True)
-        bits = sparse.csr_array((bits, columns, floats.indptr), (floats.shape[0], len(used)))
-    factors = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64)
-    return np.unique(bits @ factors, return_index=True)[1]
+    if sparse.issparse(floats):
+        cells = _mixed(_bits(floats.data) + _mixed(floats.indices.astype(np.uint64)))
+        hashes = np.diff(np.append(np.uint64(0), cells.cumsum())[floats.indptr])
+    else:
+        hashes = _mixed(_bits(floats)) @ _mixed(np.arange(1, floats.shape[1] + 1, dtype=np.uint64))
+    return np.unique(hashes, return_index=True)[1]
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # Adding 0 turns −0 into 0.
+
+
+def _mixed(bits: np.ndarray) -> np.ndarray:
+    for factor in 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9:
+        bits ^= bits >> 32
+        bits *= factor
+    return bits ^ bits >> 32
 
 
 def _rank(block: Matrix, rounding: float) -> int:
@@ -53,10 +61,12 @@ def _rank(block: Matrix, rounding: float) -> int:
     if sparse.issparse(block):
         block.eliminate_zeros()
         # A row with a column to itself is independent of all the others.
-        while (private := np.bincount(block.indices, minlength=block.shape[1]) == 1).any():
-            own = abs(block) @ private > 0
+        while True:
+            uses = np.bincount(block.indices, minlength=block.shape[1])
+            if not (own := block @ (uses == 1) != 0).any():
+                break
             block, alone = block[~own], alone + int(own.sum())
-        block = block[:, np.unique(block.indices)]
+        block = block[:, uses > 0]
         if min(block.shape) > _MEASURED_SPARSE_RANK:
             return alone + int(structural_rank(block))
     if not (size := min(block.shape)):

@@ -109,7 +109,8 @@ class JointVerdict:
     def headline(self, lines: Lines = None, unit: str = "line") -> str:
         if self.separable and self.fit_intercept:
             return say(
-                "Separable: a linear score for each class puts every row's own class strictly first."
+                "Separable: a linear score for each class puts every row's own class "
+                "strictly first."
             )
         if self.separable:
             return say(
@@ -123,6 +124,8 @@ class JointVerdict:
             )
         if len(pair := self.entangled) > 2:
             return say("Not separable: no linear scores are right on all of {rows}.", rows=rows)
+        if len(self.rows or ()) == 2:
+            return say("Not separable: {rows} are identical but have different labels.", rows=rows)
         return say(
             "Not separable: {rows} give a point inside the convex hulls of both {a} and {b}.",
             rows=rows,

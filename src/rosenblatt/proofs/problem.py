@@ -90,8 +90,8 @@ def check_block(height: int, width: int) -> None:
     if min(height, width) > MAX_RANK or height * width > MAX_BLOCK_CELLS:
         raise UndecidedError(
             say(
-                "The answer is undecided: it rests on {rows:,} rows and {columns:,} columns at once. "
-                "The limit is {rank:,} on the smaller of the two, and {cells:,} on their "
+                "The answer is undecided: it rests on {rows:,} rows and {columns:,} columns at "
+                "once. The limit is {rank:,} on the smaller of the two, and {cells:,} on their "
                 "product.",
                 rows=height,
                 columns=width,
