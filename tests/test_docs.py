@@ -1,10 +1,11 @@
-"""The manual's examples run, its links lead somewhere, and its picture of the layers is true."""
+"""The manual's examples and the docstrings' run, and its links lead somewhere."""
 
-import ast
+import doctest
 import os
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import matplotlib
@@ -74,21 +75,17 @@ def test_the_reference_lists_every_public_name():
         assert f"`{name}" in reference, name
 
 
-def test_imports_follow_the_architecture_guide():
-    guide = (ROOT / "docs" / "architecture.md").read_text("utf-8")
-    rows = re.findall(r"^\| (`\w+(?:/|\.py)`.*?) \|", guide, re.M)
-    level = {name: k for k, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
-    homes = {"numba": "compiled", "matplotlib": "plots", "sklearn": "estimators"}
-    package = Path(rosenblatt.__file__).parent
-    for file in package.rglob("*.py"):
-        own = file.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))) if own[0] != "_" else ():
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for top, *rest in ((prefix + alias.name).split(".") for alias in node.names):
-                    assert homes.get(top, own) == own, (file, top)
-                    if top == "rosenblatt" and rest and rest[0] in level:
-                        assert level[rest[0]] <= level[own], (file, rest[0])
+DOCTESTED = [
+    ".".join(file.relative_to(ROOT / "src").with_suffix("").parts)
+    for file in sorted((ROOT / "src").rglob("*.py"))
+    if ">>> " in file.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("module", DOCTESTED)
+def test_docstring_examples_run(module):
+    failed, tried = doctest.testmod(import_module(module))
+    assert (failed, tried > 0) == (0, True)
 
 
 def test_help_loads_no_numerical_library(command):

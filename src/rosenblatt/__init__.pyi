@@ -5,7 +5,7 @@ from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.pocket import PocketPerceptron as PocketPerceptron
 from .estimators.voted import VotedPerceptron as VotedPerceptron
 from .loading import load as load
-from .pipeline import train as train
+from .pipeline.training import train as train
 from .proofs import NotSeparableError as NotSeparableError
 from .proofs import UndecidedError as UndecidedError
 from .proofs import conflicts as conflicts

@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 import rosenblatt
+from rosenblatt.engine.registry import LEARNERS
 from rosenblatt.files.model_file import read_model, reporting_damage
-
-_ESTIMATORS = ("Perceptron", "PocketPerceptron", "VotedPerceptron", "KernelPerceptron")
+from rosenblatt.pipeline.model import KIND, Model
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -16,10 +16,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     header, arrays = read_model(path)
     with reporting_damage(path):
-        if header["kind"] in _ESTIMATORS:
+        if header["kind"] in (kind.estimator for kind in LEARNERS.values()):
             return getattr(rosenblatt, header["kind"]).restore(header, arrays)
-        if header["kind"] != "pipeline":
+        if header["kind"] != KIND:
             raise ValueError(f"unknown kind of model {header['kind']!r}")
-        from rosenblatt.pipeline import Model
-
         return Model.restore(header, arrays)

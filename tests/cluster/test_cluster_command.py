@@ -12,9 +12,10 @@ import pytest
 
 import rosenblatt
 from rosenblatt import InputError
-from rosenblatt.dask import ClusterError, file_training
+from rosenblatt.dask import ClusterError
 from rosenblatt.dask import cluster as connection
 from rosenblatt.dask.file_training import train_on_cluster
+from rosenblatt.pipeline import procedure
 
 
 def table(rows, seed=0):
@@ -42,7 +43,7 @@ def weights(model):
 
 
 def names(model):
-    return [model.inputs.name(column) for column in range(model.inputs.width)]
+    return [model.features.name(column) for column in range(model.features.width)]
 
 
 @pytest.fixture(scope="module")
@@ -74,16 +75,18 @@ def test_the_command_matches_a_local_run(command, address, parts, tmp_path):
     assert report["accuracy"] == pytest.approx(report["test_accuracy"], abs=0.02)
     for key in ("rows", "classes", "columns", "features", "format", "label"):
         assert report[key] == local.report[key]
-    assert model.inputs.layout == local.inputs.layout
+    assert model.layout == local.layout
     assert names(model)[-5:] == names(local)[-5:]
-    np.testing.assert_allclose(model.inputs.features.means, local.inputs.features.means, atol=1e-6)
+    np.testing.assert_allclose(
+        model.features.steps[0].means, local.features.steps[0].means, atol=1e-6
+    )
     assert np.abs(model.predict_proba(test) - local.predict_proba(test)).mean() < 0.03
     assert result.stderr.count("Training, epoch") == report["epochs"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "test.csv"]
 
 
 def test_large_data_is_trained_on_once(address, parts, monkeypatch):
-    monkeypatch.setattr(file_training, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(procedure, "SMALL_BYTES", 0)
     model = train_on_cluster([parts], scheduler=address, epochs=3)
     held = model.report["measured_rows"]
     assert model.learner.rows_seen == 3 * (30_000 - held) + held
@@ -147,7 +150,7 @@ def test_tiny_csv_files_give_the_local_model(address, tmp_path, monkeypatch):
         rosenblatt.train("part-*.csv"),
     )
     assert "c = S" in names(model)
-    assert (model.report, model.inputs.layout) == (local.report, local.inputs.layout)
+    assert (model.report, model.layout) == (local.report, local.layout)
     np.testing.assert_allclose(weights(model), weights(local), rtol=1e-4, atol=1e-4)
 
 
@@ -157,7 +160,7 @@ def test_libsvm_files_of_several_widths_and_labels(address, tmp_path):
     pattern = str(tmp_path / "*.svm")
     model = train_on_cluster([pattern], scheduler=address, epochs=20)
     local = rosenblatt.train(pattern)
-    assert (model.inputs.layout, names(model)) == (local.inputs.layout, names(local))
+    assert (model.layout, names(model)) == (local.layout, names(local))
     assert model.evaluate(pattern).exact_match == 1
 
 

@@ -50,7 +50,7 @@ BAD_ROWS = [
 BAD_CALLS = [
     *(({"X": rows}, message) for rows, message in BAD_ROWS),
     ({"X": X * 1e300}, "overflow"),
-    ({"y": Y + 0.5}, "continuous"),
+    ({"y": np.arange(len(Y)) + 0.5}, "continuous"),
     ({"y": Y[1:]}, "40 rows and y has 39"),
     ({"y": [*"ab" * 19, None, "a"]}, "row 38"),
     ({"y": [*"ab" * 19, 1, "a"]}, "mixes int and str"),

@@ -74,7 +74,7 @@ def test_a_layer_takes_a_frame_of_mixed_columns_and_a_list_of_arrays():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"y": labelled(Fraction(1, 3), Fraction(1, 3) + 1)}, "continuous"),
+        ({"y": [Fraction(row, 3) for row in range(len(Y))]}, "continuous"),
         ({"y": labelled(*Unordered)}, "Unordered labels, which don't sort"),
         ({"y": np.ma.array(Y, mask=np.arange(40) == 3)}, "no label in row 3"),
         ({"y": iter(Y)}, "not iterator"),

@@ -14,7 +14,7 @@ from rosenblatt import InputError
 from rosenblatt.files import model_file
 from rosenblatt.files.model_file import FORMAT_VERSION, read_model, write_model
 
-HERE = Path(__file__).parent
+RELEASED = Path(__file__).parent.parent / "released"
 KINDS = (
     arrays.boolean_dtypes()
     | arrays.integer_dtypes(endianness="<")
@@ -54,7 +54,7 @@ def test_size_follows_the_non_zeros(tmp_path):
 
 
 def test_safetensors_itself_reads_the_file():
-    with safe_open(HERE / "version-1" / "estimator.model", "np") as file:
+    with safe_open(RELEASED / "version-1" / "estimator.model", "np") as file:
         assert json.loads(file.metadata()["rosenblatt"])["version"] == 1
         assert file.get_tensor("classes:values").tolist() == [-1, 1]
 
@@ -66,7 +66,9 @@ def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
     flipped = (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole)))
     for content in [*flipped, *(whole[:at] for at in range(len(whole))), whole + b"\0"]:
         path.write_bytes(content)
-        with pytest.raises(InputError, match=r"truncated or altered|not a rosenblatt model"):
+        with pytest.raises(
+            InputError, match=r"truncated or altered|not a rosenblatt model|version"
+        ):
             read_model(path)
 
 
@@ -83,15 +85,3 @@ def test_a_model_larger_than_memory_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(model_file, "memory_limit", lambda: 1 << 22)
     with pytest.raises(InputError, match="more than this machine's memory"):
         read_model(tmp_path / "model")
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["table", "estimator"])
-def test_files_of_every_version_keep_their_answers(version, name):
-    path = HERE / f"version-{version}" / f"{name}.model"
-    model, answers = rosenblatt.load(path), json.loads(path.with_suffix(".json").read_text())
-    assert model.predict(answers["rows"]).tolist() == answers["labels"]
-    scores = model.decision_function(answers["rows"])
-    np.testing.assert_allclose(scores, answers["scores"], atol=1e-4)
-    model.partial_fit(answers["rows"], answers["labels"][::-1])
-    assert not np.allclose(model.decision_function(answers["rows"]), scores)

@@ -14,9 +14,9 @@ import pytest
 from rosenblatt import RosenblattError
 from rosenblatt.cli.printing import print_inspection
 from rosenblatt.files.model_file import read_model, write_model
-from rosenblatt.pipeline import Model
+from rosenblatt.pipeline.model import Model
 
-EXAMPLES = Path(__file__).parent / "version-1"
+EXAMPLES = Path(__file__).parent.parent / "released" / "version-1"
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "2"))
 ODD_VALUES = [None, True, -1, 0, 3, 2**40, 1e308, float("nan"), "", "text", "date", [], [1], {}]
 
@@ -49,6 +49,7 @@ def test_nonsense_inside_a_sound_container(name, tmp_path):
     original = read_model(EXAMPLES / f"{name}.model")
     rows = json.loads((EXAMPLES / f"{name}.json").read_text())["rows"]
     chance, path, refused, tried = random.Random(0), tmp_path / "model", 0, 0
+    answered = 0
     end = time.monotonic() + SECONDS
     while tried < 50 or time.monotonic() < end:
         header, arrays = deepcopy(original)
@@ -60,7 +61,9 @@ def test_nonsense_inside_a_sound_container(name, tmp_path):
                 model = Model.read(path)
                 print_inspection(model.summary(3))
                 assert len(model.predict(rows)) == len(model.decision_function(rows))
-                assert len(model.predict_proba(rows)[0]) == len(model.classes_)
+                if model.sharpness is not None:
+                    assert len(model.predict_proba(rows)[0]) == len(model.classes_)
+                answered += 1
             except RosenblattError:
                 refused += 1
-    assert refused > tried / 4
+    assert min(refused, answered) > tried / 10

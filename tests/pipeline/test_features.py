@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from copy import deepcopy
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -16,18 +15,23 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from rosenblatt import InputError, train
+from rosenblatt.features import ngrams as hashed
 from rosenblatt.files.dates import parse_days
-from rosenblatt.files.features.ngrams import ngram_entries, spell_ngrams
-from rosenblatt.files.features.scaling import Features
-from rosenblatt.files.reading import open_data
-from rosenblatt.pipeline.settings import Settings
-from rosenblatt.pipeline.survey import Survey, plan_encoder
+from rosenblatt.files.plain_cells import texts_of
 
 
 def features_of(model, data):
-    with model.inputs.open(data, None, None, need_label=False) as source:
-        [X] = [model.inputs.rows(batch, source.layout) for batch in source.batches()]
+    with model.open(data) as rows:
+        [X] = map(rows.matrix, rows.batches())
     return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def ngram_entries(texts, *arguments):
+    return hashed.ngram_entries(texts_of(texts), *arguments)
+
+
+def spell_ngrams(texts, *arguments):
+    return hashed.spell_ngrams(texts_of(texts), *arguments)
 
 
 def roles(columns, **choices):
@@ -53,7 +57,7 @@ def test_numbers_and_categories_match_scikit_learn():
     one_hot = OneHotEncoder(sparse_output=False).fit_transform(colours[:, None])
     expected = np.hstack([StandardScaler().fit_transform(filled), one_hot])
     np.testing.assert_allclose(features_of(model, table), expected, atol=1e-5)
-    assert model.inputs.name(3) == "colour = blue"
+    assert model.features.name(3) == "colour = blue"
 
 
 def test_constant_empty_and_huge_columns_do_no_harm():
@@ -193,7 +197,7 @@ def test_ambiguous_and_broken_dates():
 
 def test_categories_match_however_they_are_spelt():
     model = train({"size": ["Small", "small ", "LARGE", "1.0", "k"], "y": [0, 0, 1, 1, 0]})
-    assert model.inputs.width == 4
+    assert model.features.width == 4
     X = features_of(model, {"size": ["SMALL", "large", "1", "K", "other"]})
     assert X.sum(axis=1).tolist() == [1, 1, 1, 0, 0]
 
@@ -208,43 +212,15 @@ def test_libsvm_scaling(tmp_path):
     np.testing.assert_allclose(features_of(train(path), path), [[-1, 1], [1, -1]], atol=1e-4)
 
 
-def test_merged_surveys_give_the_features_of_one():
-    random = np.random.default_rng(0)
-    table = pl.DataFrame(
-        {
-            "x": random.normal(size=90),
-            "kind": [f"k{value}" for value in np.sort(random.integers(9, size=90))[::-1]],
-            "text": [" ".join(random.choice(list("abcdefgh"), 6)) for _ in range(90)],
-            "y": np.arange(90) // 30,
-        }
-    )
-
-    def survey(rows, encoder):
-        result = Survey(deepcopy(encoder))
-        with open_data(rows, like=source.layout) as part:
-            for batch in part.batches():
-                result.add(batch)
-        return result
-
-    with open_data(table) as source:
-        encoder, _ = plan_encoder(source, source.batches(), Settings())
-    whole, merged = survey(table, encoder), survey(table[60:], encoder)
-    merged.merge(survey(table[:60], encoder))
-    assert merged.tally.by_spelling() == whole.tally.by_spelling()
-    one, other = (Features.fit(s.encoder, s.statistics, 999).snapshot()[1] for s in (whole, merged))
-    for name in one:
-        np.testing.assert_array_equal(one[name], other[name])
-
-
 def test_the_commonest_features_are_kept():
     table = {"kind": ["a", "a", "a", "b", "b", "c"], "y": [0, 0, 0, 1, 1, 1]}
     with pytest.warns(UserWarning, match="limited to 2 features"):
         model = train(table, max_features=2)
-    assert [model.inputs.name(at) for at in range(2)] == ["kind = a", "kind = b"]
+    assert [model.features.name(at) for at in range(2)] == ["kind = a", "kind = b"]
 
 
 def test_categories_past_the_limit_count_as_unseen(monkeypatch):
-    monkeypatch.setattr("rosenblatt.files.features.encoder.MAX_CATEGORIES", 2)
+    monkeypatch.setattr("rosenblatt.features.encoder.MAX_CATEGORIES", 2)
     table = {"kind": ["a", "b", "c", "a", "b", "d"], "y": [0, 1, 1, 0, 1, 1]}
     with pytest.warns(UserWarning, match="first 2 categories.*'kind'"):
         model = train(table)

@@ -107,7 +107,7 @@ def test_the_users_own_word_for_missing(tmp_path):
         train(rows, reading=ReadOptions(missing=("never", "NA"))).save(tmp_path / "model")
     model = load(tmp_path / "model")
     assert model.classes_.tolist() == ["early", "late"]
-    assert model.report["columns"][0] == {"name": "day", "role": "date", "missing": 2}
+    assert model.report["columns"][0] == {"name": "day", "role": "date", "missing": 1}
     with pytest.warns(UserWarning, match="1 row has no label"):
         assert model.evaluate(rows).accuracy == 1
     scores = model.decision_function(

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from rosenblatt import InputError, Perceptron, train
-from rosenblatt.pipeline import Model
+from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.onnx_export import to_onnx
 
 

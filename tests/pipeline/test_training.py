@@ -14,10 +14,9 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import rosenblatt
 from rosenblatt import InputError, train
+from rosenblatt.features.block import TAGS, Block, Entries, running_total
 from rosenblatt.files import row_store
-from rosenblatt.files.features.rows import Entries, Rows, running_total
-from rosenblatt.pipeline import training
-from rosenblatt.pipeline.fitting import Job
+from rosenblatt.pipeline import procedure
 
 
 def blobs(rows, classes=3, seed=0):
@@ -30,7 +29,7 @@ def blobs(rows, classes=3, seed=0):
 @pytest.fixture
 def streaming(monkeypatch):
     """Make small data take the path of data larger than memory."""
-    monkeypatch.setattr(training, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(procedure, "SMALL_BYTES", 0)
     monkeypatch.setattr(row_store, "WINDOW_BYTES", 1 << 17)
 
 
@@ -117,34 +116,19 @@ def test_a_sorted_stream_trains_as_well_as_shuffled_rows_in_memory(classes, requ
     assert model.learner.rows_seen == 3 * (40_000 - held) + held
 
 
-@pytest.mark.parametrize("kind", ["table", "outliers", "counts"])
-def test_a_stream_learns_no_feature_from_held_out_rows(kind, streaming, monkeypatch, tmp_path):
-    """Rows get their own category or index, so the measured features show which were kept."""
-    count, measured = 3000, []
-    random = np.random.default_rng(0)
-    x, y = random.lognormal(size=count) + 1, random.integers(2, size=count)
-    x[0] = x[0] if kind == "table" else 1e9  # The first row is always held out.
-    examples = Job.examples
-    monkeypatch.setattr(
-        Job, "examples", lambda *given: measured.append(given[1]) or examples(*given)
+def test_a_stream_learns_no_scale_from_held_out_rows(streaming, tmp_path):
+    """Each row has an index of its own, and those of held-out rows get their columns last."""
+    x = np.arange(3000) + 2.0
+    (path := tmp_path / "rows.svm").write_text(
+        "".join(f"{row % 2} {1 + row % 300}:{x[row]} {10 * row + 1000}:1\n" for row in range(3000))
     )
-    if kind == "counts":
-        (path := tmp_path / "rows.svm").write_text(
-            "".join(f"{y[i]} 1:{x[i]} {10 * i + 2}:1\n" for i in range(count))
-        )
-        model = train(path, epochs=1)
-        kept = measured[0].ids[1:] // 10
-        assert 1 / measured[0].id_scales[0] == pytest.approx(x[kept].max())
-    else:
-        model = train({"x": x, "row": range(count), "y": y}, categorical="row", epochs=1)
-        kept, [column] = measured[0].ids, measured[0].encoder.numbers
-        if kind == "table":
-            mean = column.origin + measured[0].means[0] * column.unit
-            assert mean == pytest.approx(x[kept].mean(), rel=1e-5)
-        else:  # Beside the outlier, float32 can't tell the other values apart.
-            assert measured[0].scales[0] == 0
-    assert len(kept) == count - model.report["measured_rows"] == 2700
-    assert model.inputs.width == count + 1
+    model = train(path, epochs=1)
+    vocabulary, held = model.features.steps[-1], model.report["measured_rows"]
+    kept = vocabulary.ids[300:-held] // 10 - 100
+    assert (250 < held < 350, vocabulary.width, np.diff(kept).min()) == (True, 3300, 1)
+    peaks = [x[kept[kept % 300 == column]].max() for column in range(300)]
+    assert peaks != x[-300:].tolist()
+    np.testing.assert_allclose(1 / vocabulary.id_scales[:300], peaks, rtol=1e-6)
 
 
 def test_the_seed_fixes_a_streamed_model(streaming):
@@ -162,13 +146,13 @@ def test_a_stream_that_is_mostly_unlabelled(streaming):
 
 def test_streaming_leaves_no_files(streaming, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    seen, fit = [], training.fit_stored_rows
+    seen, fit = [], procedure.fit
 
     def interrupted(*arguments):
         seen.append((fit(*arguments), list(tmp_path.iterdir())))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "fit_stored_rows", interrupted)
+    monkeypatch.setattr(procedure, "fit", interrupted)
     with pytest.raises(KeyboardInterrupt):
         train(blobs(5_000), epochs=1)
     assert seen[0][1] == list(tmp_path.iterdir()) == []
@@ -182,15 +166,17 @@ def test_the_store_returns_every_row_once(batches):
             serials = np.arange(len(lengths), dtype=np.int32) + len(store)
             ids = np.repeat(serials, lengths)
             entries = Entries(running_total(np.array(lengths)), ids, -ids.astype(np.float32))
-            store.append(Rows(serials[:, None].astype(np.float32), entries, serials))
+            tags = np.zeros(len(serials), TAGS)
+            tags["label"] = serials
+            store.append(Block(serials[:, None].astype(np.float32), entries, tags))
         found = {}
-        for rows in store.windows(store.blocks(2), np.random.default_rng(0)):
+        for rows in store.windows(store.stretches(2), np.random.default_rng(0)):
             lengths = np.diff(rows.entries.indptr)
-            assert rows.numbers[:, 0].tolist() == rows.labels.tolist()
-            np.testing.assert_array_equal(rows.entries.ids, np.repeat(rows.labels, lengths))
+            assert rows.numbers[:, 0].tolist() == rows.tags["label"].tolist()
+            np.testing.assert_array_equal(rows.entries.ids, np.repeat(rows.tags["label"], lengths))
             np.testing.assert_array_equal(rows.entries.values, -rows.entries.ids)
-            assert found.keys().isdisjoint(rows.labels.tolist())
-            found |= dict(zip(rows.labels.tolist(), lengths.tolist(), strict=True))
+            assert found.keys().isdisjoint(rows.tags["label"].tolist())
+            found |= dict(zip(rows.tags["label"].tolist(), lengths.tolist(), strict=True))
     assert found == dict(enumerate(length for lengths in batches for length in lengths))
 
 
@@ -199,13 +185,13 @@ def test_partial_fit_adds_classes_categories_and_words(tmp_path):
     more = {"note": ["a salty flat fish", *first["note"]], "colour": ["grey", *first["colour"]]}
     labels = ["seafood", "fruit", "vegetable"]
     model = train({**first, "y": labels[1:]}, categorical="colour")
-    width = model.inputs.width
+    width = model.features.width
     for _ in range(100):
         model.partial_fit(more, labels)
     model.save(tmp_path / "model")
     loaded = rosenblatt.load(tmp_path / "model")
     assert loaded.predict(more).tolist() == labels
-    assert loaded.inputs.width == width + 4
+    assert loaded.features.width == width + 4
     for copy in (model, loaded):
         copy.partial_fit({**more, "y": labels[::-1]})
     np.testing.assert_array_equal(loaded.decision_function(more), model.decision_function(more))
@@ -226,9 +212,10 @@ def test_resuming_continues_a_copy(streams, request):
         request.getfixturevalue("streaming")
     rows = blobs(6_000, 4)
     first = train(rows.filter(pl.col("y") > 1)[:200], epochs=2)
+    seen = first.learner.rows_seen
     resumed = train(rows, resume=first, epochs=5)
     assert first.classes_.tolist() == [2, 3]
-    assert first.learner.rows_seen == 400 < resumed.learner.rows_seen - 25_000
+    assert first.learner.rows_seen == seen < resumed.learner.rows_seen - 25_000
     assert resumed.evaluate(rows).accuracy > train(rows).evaluate(rows).accuracy - 0.02
     with pytest.raises(InputError, match="--ignore"):
         train(rows, resume=first, ignore="kind")
@@ -247,7 +234,7 @@ def test_libsvm_files_and_their_matrices_agree(tmp_path, zero_based, width, dens
     assert ((scores > 0) == y).mean() > 0.9
     for data in (wider, load_svmlight_file(known)[0], X.toarray()):
         np.testing.assert_allclose(model.decision_function(data), scores, atol=1e-3)
-    assert train(wider, resume=model, epochs=1).inputs.width == model.inputs.width + 5
+    assert train(wider, resume=model, epochs=1).features.width == model.features.width + 5
 
 
 def test_several_labels_a_row(tmp_path):

@@ -26,11 +26,7 @@ def test_several_labels(file):
 @pytest.mark.parametrize("labels", [["+", "-"], ["1", "-"], ["NA", "EU"], ["0.5", "x"]])
 def test_labels_that_are_words(file, labels):
     path = file("x,y\n" + "".join(f"1,{label}\n" for label in labels))
-    if labels == ["1", "-"]:
-        with pytest.raises(InputError, match="line 3, column 'y': the label is missing"):
-            read_labelled(path)
-    else:
-        assert read_labelled(path).y.tolist() == labels
+    assert read_labelled(path).y.tolist() == labels
 
 
 @pytest.mark.parametrize("form", ["7,{},1\n7,0.1,0\n", "1 1:7 2:{}\n0 2:0.1 1:7\n"])
@@ -63,9 +59,12 @@ def test_free_text_becomes_word_counts(file):
     data = read_labelled(
         file('n,text,y\n2,"No, no, no, not so good",a\n3,很好 so GOOD a no no,b\n')
     )
-    words = ["a", "good", "no", "not", "so", "好", "很"]
+    words = [",", "a", "good", "no", "not", "so", "so good", "好", "很"]
     assert data.feature_names == ["n", *(f"text: {word}" for word in words)]
-    assert data.X.toarray().tolist() == [[2, 0, 1, 3, 1, 1, 0, 0], [3, 1, 1, 2, 0, 1, 1, 1]]
+    assert data.X.toarray().tolist() == [
+        [2, 3, 0, 1, 3, 1, 1, 1, 0, 0],
+        [3, 0, 1, 1, 2, 0, 1, 1, 1, 1],
+    ]
     assert "free text" in data.notes[0]
 
 
@@ -79,11 +78,10 @@ def test_very_many_categories_stay_sparse(file):
     ("content", "message"),
     [
         ("x,z,y\n1,2,a\n3,?,b\n", "line 3, column 'z': the value is missing"),
-        ("x,z,y\n1,u,a\n3,,b\n", "line 3, column 'z': the value is missing"),
         ("x,y\n1,a\n3,\n", "line 3, column 'y': the label is missing"),
         ("x,y\n1,a\n1e-999999999,b\n", "line 3.*1,000 digits"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_faults_are_named_and_placed(file, content, message):
     with pytest.raises(InputError, match=message):
@@ -131,3 +129,9 @@ def test_a_question_mark_is_no_class(file):
 def test_ignoring_every_feature(file):
     with pytest.raises(InputError, match="no features"):
         read_labelled(file("x,y\n1,a\n2,Total\n"), columns=ColumnChoices(ignore=["x"]))
+
+
+def test_an_empty_cell_is_a_category_as_in_training(file):
+    data = read_labelled(file("x,z,y\n1,u,a\n3,,b\n"))
+    assert data.feature_names == ["x", "z=(empty)", "z=u"]
+    assert data.X.tolist() == [[1, 0, 1], [3, 1, 0]]

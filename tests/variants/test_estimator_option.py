@@ -81,7 +81,7 @@ def test_an_estimators_file_predicts_without_scikit_learn(rings, tmp_path):
         model.save(tmp_path / f"model{number}")
         expected += model.predict(X).tolist()
     script = (
-        "import sys; from rosenblatt.pipeline import Model\n"
+        "import sys; from rosenblatt.pipeline.model import Model\n"
         "for k in range(3): print(*Model.read(f'model{k}').predict('points.csv'))\n"
         "assert 'sklearn' not in sys.modules"
     )

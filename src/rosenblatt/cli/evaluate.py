@@ -23,7 +23,7 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Measure a model on labelled files: accuracy, precision, recall and confusion."""
-    from rosenblatt.pipeline import Model
+    from rosenblatt.pipeline.model import Model
 
     result = Model.read(model_file).evaluate(files, label=label, reading=reading)
     (print_json if as_json else print_evaluation)(result.as_dict())

@@ -15,7 +15,7 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.onnx", help="Where to write.")],
 ) -> None:
     """Write a model of numbers and categories as ONNX, its scaling and encoding included."""
-    from rosenblatt.pipeline import Model
+    from rosenblatt.pipeline.model import Model
     from rosenblatt.pipeline.onnx_export import describe_ports, to_onnx
 
     check_output(output, [model_file])

@@ -14,7 +14,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show how a model was trained, and its strongest weights by feature name."""
-    from rosenblatt.pipeline import Model
+    from rosenblatt.pipeline.model import Model
 
     summary = Model.read(model_file).summary(top)
     (print_json if as_json else print_inspection)(summary)

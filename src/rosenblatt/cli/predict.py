@@ -33,7 +33,8 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Write a prediction for each row, in order, as CSV."""
-    from rosenblatt.pipeline import Model, predictions
+    from rosenblatt.pipeline import predictions
+    from rosenblatt.pipeline.model import Model
 
     to_stdout = output is None or str(output) == "-"
     if output and not to_stdout:
@@ -41,10 +42,10 @@ def predict(
         if output.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
             raise InputError(f"Predictions are written as CSV or Parquet, not as {output.suffix}.")
     model = Model.read(model_file)
-    with model.inputs.open(files, reading, label, need_label=False) as source:
+    with model.open(files, reading, label) as rows:
         frames = predictions.prediction_frames(
             model,
-            source,
+            rows,
             scores=scores,
             probabilities=probabilities,
             show_progress=False if to_stdout and sys.stdout.isatty() else None,

@@ -8,6 +8,7 @@ from typer import Option
 from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
 from rosenblatt.cli.options import Label, with_column_options, with_reading_options
 from rosenblatt.cli.printing import print_json, print_training
+from rosenblatt.engine.registry import LEARNERS
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
@@ -37,8 +38,7 @@ def train(
     ] = None,
     as_json: AsJson = False,
     estimator: Annotated[
-        Literal["perceptron", "pocket", "voted", "kernel"],
-        _learning("--estimator", "One of perceptron, pocket, voted and kernel.", "NAME"),
+        str, _learning("--estimator", f"One of {', '.join(LEARNERS)}.", "NAME")
     ] = "perceptron",
     kernel: Annotated[
         Literal["rbf", "poly", "linear"] | None,
@@ -102,9 +102,10 @@ def train(
         model = train_on_cluster(files, label, scheduler=scheduler, output=output, **choices)
     else:
         model = training.train(files, label, **choices)
+        if output:  # Before testing, so that a bad test file doesn't cost the training.
+            model.save(output)
     report = dict(model.report)
-    if output:  # Before testing, so that a bad test file doesn't cost the training.
-        model.save(output)
+    if output:
         report["model"] = str(output)
     if test:
         try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.compiled import dual_simd
 from rosenblatt.compiled.compiling import called, inlined, lean_kernel
-from rosenblatt.compiled.dual_panel import Panel, dot_panel, load
+from rosenblatt.compiled.dual_panel import RowPanel, dot_panel, load
 from rosenblatt.compiled.dual_simd import GROUP, PANEL
 from rosenblatt.compiled.learning import note, shuffle
 from rosenblatt.compiled.row_operations import Rows, exact_dot
@@ -65,7 +65,7 @@ exact_dot.on(Summed)(lambda rows, row, w, unit, spare: rows.dots[0, unit])
 
 
 @called
-def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: RowPanel) -> None:
     load(sums.rows, order, start, stop, panel)
     for lane in range(PANEL):
         row = np.uint64(panel.rows[lane])
@@ -75,7 +75,7 @@ def _open(sums: Sums, order: np.ndarray, start: int, stop: int, panel: Panel) ->
 
 
 @inlined
-def _compute(basis: Basis, size: int, panel: Panel) -> None:
+def _compute(basis: Basis, size: int, panel: RowPanel) -> None:
     """Fill `panel.values` with the kernels of the first `size` rows of the group."""
     gamma, coef0, degree = basis.formula
     dot_panel(basis.rows, size, panel)
@@ -88,7 +88,7 @@ def _compute(basis: Basis, size: int, panel: Panel) -> None:
 
 
 @inlined
-def _next_group(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -> int:
+def _next_group(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: RowPanel) -> int:
     """Compute the kernels that the terms from `start` need, and return how far those reach."""
     size, previous, end = 0, -1, start
     while end < stop:
@@ -105,7 +105,7 @@ def _next_group(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: P
 
 
 @called
-def _add(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+def _add(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: RowPanel) -> None:
     while start < stop:
         end = _next_group(basis, terms, start, stop, panel)
         previous, computed, line = -1, 0, 0
@@ -126,7 +126,9 @@ def _add(basis: Basis, terms: np.ndarray, start: int, stop: int, panel: Panel) -
 
 
 @lean_kernel
-def add_terms(basis: Basis, terms: np.ndarray, sums: Sums, order: np.ndarray, panel: Panel) -> None:
+def add_terms(
+    basis: Basis, terms: np.ndarray, sums: Sums, order: np.ndarray, panel: RowPanel
+) -> None:
     """Add `terms`, which are UPDATE records, to the scores of the rows in `order`."""
     for start in range(0, len(order), PANEL):
         stop = min(start + PANEL, len(order))
@@ -148,7 +150,9 @@ def add_cached(basis: Basis, terms: np.ndarray, scores: np.ndarray, start: int, 
 
 
 @lean_kernel
-def fill_cache(basis: Basis, new: np.ndarray, sums: Sums, order: np.ndarray, panel: Panel) -> None:
+def fill_cache(
+    basis: Basis, new: np.ndarray, sums: Sums, order: np.ndarray, panel: RowPanel
+) -> None:
     """Store the kernel of each `new` row, which has a slot, with the rows in `order`."""
     for start in range(0, len(order), PANEL):
         _open(sums, order, start, min(start + PANEL, len(order)), panel)
@@ -180,7 +184,7 @@ def learn_terms(
     waiting: np.ndarray,
     count: int,
     limit: int,
-    panel: Panel,
+    panel: RowPanel,
 ) -> Any:
     """Learn from the rows in `order`, until `count` terms waiting have grown to `limit`.
 

@@ -14,7 +14,7 @@ from rosenblatt.compiled.dual_simd import PANEL
 from rosenblatt.compiled.row_operations import Dense, Rows, Sparse, entry, span
 
 
-class Panel(NamedTuple):
+class RowPanel(NamedTuple):
     """Working space for one thread."""
 
     rows: np.ndarray
@@ -31,12 +31,12 @@ class Panel(NamedTuple):
 
 
 @by_kind
-def load(rows: Rows, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+def load(rows: Rows, order: np.ndarray, start: int, stop: int, panel: RowPanel) -> None:
     """Put `order[start:stop]` in the panel in place of its rows. Spare lanes repeat the last."""
 
 
 @load.on(Dense)
-def _(rows: Dense, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+def _(rows: Dense, order: np.ndarray, start: int, stop: int, panel: RowPanel) -> None:
     for lane in range(PANEL):
         panel.rows[lane] = order[min(start + lane, stop - 1)]
     for column in range(rows.values.shape[1]):
@@ -46,7 +46,7 @@ def _(rows: Dense, order: np.ndarray, start: int, stop: int, panel: Panel) -> No
 
 
 @load.on(Sparse)
-def _(rows: Sparse, order: np.ndarray, start: int, stop: int, panel: Panel) -> None:
+def _(rows: Sparse, order: np.ndarray, start: int, stop: int, panel: RowPanel) -> None:
     for lane in range(PANEL):
         first, last = span(rows, panel.rows[lane])
         for position in range(first, last):
@@ -65,12 +65,12 @@ def _(rows: Sparse, order: np.ndarray, start: int, stop: int, panel: Panel) -> N
 
 
 @by_kind
-def dot_panel(rows: Rows, size: int, panel: Panel) -> Any:
+def dot_panel(rows: Rows, size: int, panel: RowPanel) -> Any:
     """For k below `size`, `panel.values[k]` becomes each lane's product with `panel.group[k]`."""
 
 
 @dot_panel.on(Dense)
-def _(rows: Dense, size: int, panel: Panel) -> None:
+def _(rows: Dense, size: int, panel: RowPanel) -> None:
     if size == 1:
         dual_simd.dot_dense_row(panel.cells, panel.lines, rows.values, panel.group, panel.values)
     elif size:
@@ -78,7 +78,7 @@ def _(rows: Dense, size: int, panel: Panel) -> None:
 
 
 @dot_panel.on(Sparse)
-def _(rows: Sparse, size: int, panel: Panel) -> None:
+def _(rows: Sparse, size: int, panel: RowPanel) -> None:
     for k in range(size):
         start, stop = span(rows, panel.group[k])
         dual_simd.dot_sparse(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import lean_kernel
+from rosenblatt.compiled.compiling import inlined, lean_kernel
 
 _TILE = 64
 # Far beyond any useful value, and small enough that its square is a finite float32.
@@ -104,3 +104,33 @@ def assemble(
                     out_values[entry] *= factor
         out_indptr[i + 1] = count
     return int(count)
+
+
+@lean_kernel
+def hash_rows(
+    numbers: np.ndarray,
+    indptr: np.ndarray,
+    ids: np.ndarray,
+    values: np.ndarray,
+    text_end: int,
+    category_hashes: np.ndarray,
+    hashes: np.ndarray,
+) -> None:
+    """Hash each row's n-grams or, if it has none, all of it. Floats are given as their bits."""
+    for i in range(len(hashes)):
+        words = rest = np.uint64(0)
+        for j in range(numbers.shape[1]):
+            rest += _scrambled(np.uint64(j), np.uint64(numbers[i, j]))
+        for k in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+            if ids[k] < text_end:
+                words += _scrambled(np.uint64(ids[k]), np.uint64(values[k]))
+            else:
+                id_ = category_hashes[ids[k] - text_end] if len(category_hashes) else ids[k]
+                rest += _scrambled(np.uint64(id_), ~np.uint64(values[k]) & np.uint64(2**32 - 1))
+        hashes[i] = (words if words else rest) >> np.uint64(32)
+
+
+@inlined
+def _scrambled(place: np.uint64, value: np.uint64) -> np.uint64:
+    mixed = ((place + np.uint64(1)) << np.uint64(32) | value) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -39,13 +39,13 @@ class OneVsRest(NamedTuple):
 
 
 @read_only
-class Layer(NamedTuple):
+class EachUnit(NamedTuple):
     """A unit for each column of a Boolean matrix."""
 
     labels: np.ndarray
 
 
-Targets = Binary | Joint | OneVsRest | Layer
+Targets = Binary | Joint | OneVsRest | EachUnit
 
 
 @by_kind
@@ -54,7 +54,7 @@ def unit_count(targets: Targets, bias: np.ndarray) -> Any:
 
 
 unit_count.on(Binary)(lambda targets, bias: 1)
-unit_count.on(Joint, OneVsRest, Layer)(lambda targets, bias: len(bias))
+unit_count.on(Joint, OneVsRest, EachUnit)(lambda targets, bias: len(bias))
 
 
 @by_kind
@@ -64,7 +64,7 @@ def direction(targets: Targets, row: int, unit: int) -> Any:
 
 direction.on(Binary)(lambda targets, row, unit: np.int64(targets.labels[row]))
 direction.on(Joint, OneVsRest)(lambda targets, row, unit: np.int64(targets.labels[row] == unit))
-direction.on(Layer)(lambda targets, row, unit: np.int64(targets.labels[row, unit]))
+direction.on(EachUnit)(lambda targets, row, unit: np.int64(targets.labels[row, unit]))
 
 
 @by_kind
@@ -73,7 +73,7 @@ def class_weight(targets: Targets, row: int, unit: int, table: np.ndarray) -> An
 
 
 class_weight.on(Joint)(lambda targets, row, unit, table: table[targets.labels[row], 1])
-class_weight.on(Binary, OneVsRest, Layer)(
+class_weight.on(Binary, OneVsRest, EachUnit)(
     lambda targets, row, unit, table: table[unit, direction(targets, row, unit)]
 )
 
@@ -101,8 +101,8 @@ find_mistakes.on(Binary)(
 )
 
 
-@find_mistakes.on(Layer)
-def _(targets: Layer, scoring: Scoring, margin: float) -> int:
+@find_mistakes.on(EachUnit)
+def _(targets: EachUnit, scoring: Scoring, margin: float) -> int:
     count = 0
     for unit in range(len(scoring.bias)):
         count = _test_unit(targets, scoring, margin, unit, count)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.compiled import dual_simd
 from rosenblatt.compiled.compiling import by_kind, lean_kernel
-from rosenblatt.compiled.dual_panel import Panel, dot_panel, load
+from rosenblatt.compiled.dual_panel import RowPanel, dot_panel, load
 from rosenblatt.compiled.dual_simd import GROUP, PANEL
 from rosenblatt.compiled.row_operations import Dense, Rows, Sparse, entry, span
 from rosenblatt.compiled.scoring import NOBODY
@@ -22,12 +22,12 @@ class ByColumn(NamedTuple):
 
 
 @by_kind
-def _dot_support(support: Rows | ByColumn, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+def _dot_support(support: Rows | ByColumn, rows: Rows, panel: RowPanel, dots: np.ndarray) -> None:
     """Fill `dots[row]` with each lane's dot product with that support row."""
 
 
 @_dot_support.on(Dense, Sparse)
-def _(support: Rows, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+def _(support: Rows, rows: Rows, panel: RowPanel, dots: np.ndarray) -> None:
     for first in range(0, len(dots), GROUP):
         size = min(GROUP, len(dots) - first)
         for k in range(size):
@@ -38,7 +38,7 @@ def _(support: Rows, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
 
 
 @_dot_support.on(ByColumn)
-def _(support: ByColumn, rows: Rows, panel: Panel, dots: np.ndarray) -> None:
+def _(support: ByColumn, rows: Rows, panel: RowPanel, dots: np.ndarray) -> None:
     for row in range(len(dots)):
         for lane in range(PANEL):
             dots[row, lane] = 0
@@ -58,7 +58,7 @@ def count_votes(
     ballots: np.ndarray,
     rows: Rows,
     order: np.ndarray,
-    panel: Panel,
+    panel: RowPanel,
     dots: np.ndarray,
     bias: np.ndarray,
     tally: np.ndarray,

@@ -16,7 +16,7 @@ from rosenblatt.dask.partition_summary import (
     summary_of_partition,
 )
 from rosenblatt.dask.partitions import aligned
-from rosenblatt.dask.shards import Shard, Split
+from rosenblatt.dask.shards import Shard, ShardSplit
 from rosenblatt.engine.epochs import fit_rows
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.parameters import Schedule, checked_count
@@ -127,8 +127,7 @@ def _shard_or_blank(checked: Any, summary: PartitionSummary | None) -> Shard | N
     if summary is None:
         return None
     if checked is None:
-        is_layer = summary.outputs is not None
-        codes = np.empty((0, len(summary.classes)), bool) if is_layer else np.empty(0, np.int32)
+        codes = summary.classes.targets([])
         checked = Shard(np.empty((0, summary.width), summary.dtype), codes), summary.targets, None
     return in_common_form(checked, summary)
 
@@ -152,14 +151,14 @@ def _train(
         split = data.splits[0] if data.splits else None
         start = mixed_epochs.sent(cluster, learner)
         learner, outcome = cluster.fetch(
-            cluster.submit(fit_alone, start, data.shards[0], split, schedule)
+            cluster.submit(fit_on_one_worker, start, data.shards[0], split, schedule)
         )
         show(outcome.mistakes)
         return learner, outcome
 
 
-def fit_alone(
-    start: LinearLearner, shard: Shard, split: Split | None, schedule: Schedule
+def fit_on_one_worker(
+    start: LinearLearner, shard: Shard, split: ShardSplit | None, schedule: Schedule
 ) -> tuple[LinearLearner, Outcome]:
     """The fit that one machine makes."""
     if split and not len(split.held):

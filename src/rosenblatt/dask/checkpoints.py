@@ -4,16 +4,19 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from rosenblatt.dask.mixed_epochs import Epoch
 from rosenblatt.dask.profiles import Profile
+from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.labels import Classes
-from rosenblatt.files.features.scaling import Features
+from rosenblatt.features.chain import Features
+from rosenblatt.features.scaling import Scaling
+from rosenblatt.features.vocabulary import Vocabulary
 from rosenblatt.files.model_file import reporting_damage
+from rosenblatt.labels.classes import Classes
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.settings import Settings
 
@@ -27,21 +30,22 @@ def checkpoint_path(output: str | os.PathLike[str]) -> Path:
 def fingerprint(features: Features, classes: Classes, profile: Profile) -> str:
     """Differs for other rows, or the same rows in other files."""
     digest = hashlib.sha256(json.dumps(classes.names).encode())
-    for array in (features.means, features.scales, features.ids, profile.labels.sums):
+    scaling, ids = features.step(Scaling), features.step(Vocabulary).ids
+    for array in (scaling.means, scaling.scales, ids, profile.labels.sums):
         digest.update(array.tobytes())
     digest.update(profile.sizes[profile.sizes > 0].tobytes())
     return digest.hexdigest()
 
 
 @dataclass(frozen=True)
-class Run:
+class RunState:
     """A run's choices, and how far it had come if it was interrupted."""
 
     settings: Settings
     earlier_path: str | None = None
     """The finished model that the run started from."""
     done: Sequence[Epoch] = ()
-    learner: Any = None
+    learner: LinearLearner | None = None
     data: str | None = None
     path: Path | None = None
 
@@ -58,17 +62,16 @@ class Run:
             return cls(settings, os.path.abspath(path))
         with reporting_damage(path):
             saved = model.report[_KEY]
-            before = Settings(**saved["settings"])
+            before = Settings.chosen(**saved["settings"])
             done = [Epoch(int(m), int(n), bool(clean), None) for m, n, clean, _ in saved["epochs"]]
             earlier = saved["earlier"] and str(saved["earlier"])
-            run = cls(before, earlier, done, model.learner, saved["data"], path)
+            run = cls(before, earlier, done, model.growing_learner, saved["data"], path)
         return run._with_choices(settings)
 
     def _with_choices(self, given: Settings) -> Self:
-        for name, value in asdict(given).items():
-            if name != "epochs" and value not in (
-                getattr(s, name) for s in (Settings, self.settings)
-            ):
+        allowed = Settings().options(), self.settings.options()
+        for name, value in given.options().items():
+            if name != "epochs" and all(value != options[name] for options in allowed):
                 raise InputError(
                     f"{self.path} is from a run with another --{name.replace('_', '-')}. Leave "
                     "that option out to go on with the run, or --resume to start a new one."
@@ -90,6 +93,6 @@ class Run:
             )
 
     def save(self, model: Model, done: Sequence[Epoch], data: str, path: Path) -> None:
-        state = {"settings": asdict(self.settings), "earlier": self.earlier_path}
+        state = {"settings": self.settings.options(), "earlier": self.earlier_path}
         report = model.report | {_KEY: state | {"epochs": done, "data": data}}
         replace(model, report=report).save(path)

@@ -1,40 +1,36 @@
-"""`rosenblatt train --scheduler`: the features and model of a local run, from a cluster."""
+"""`rosenblatt train --scheduler`: the procedure of a local run, over rows on a cluster."""
 
 import os
 import shlex
 import sys
 from collections.abc import Sequence
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rosenblatt.dask import mixed_epochs
-from rosenblatt.dask.arranging import TINY_BYTES, Arrangement, arrange
-from rosenblatt.dask.checkpoints import Run, checkpoint_path, fingerprint
-from rosenblatt.dask.cluster import Cluster, Remote, connected
-from rosenblatt.dask.remote_reading import Part, Plan, Request, all_rows, read_files, shard_of
-from rosenblatt.dask.shards import Shard, Split, joined
+from rosenblatt.dask.arranging import TINY_BYTES, Arrangement
+from rosenblatt.dask.checkpoints import RunState, checkpoint_path, fingerprint
+from rosenblatt.dask.cluster import Cluster, Remote, connected, itself
+from rosenblatt.dask.cluster_rows import ClusterRows, sample_of
+from rosenblatt.dask.remote_reading import Plan, TrainingInput, read_files, renumbered
 from rosenblatt.engine.linear_learner import LinearLearner
-from rosenblatt.engine.predictors import LinearPredictor
+from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.labels import Classes
-from rosenblatt.files.features.scaling import Features
+from rosenblatt.features.block import Block
+from rosenblatt.features.chain import Features
 from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows
-from rosenblatt.pipeline.inputs import Label, LearnedInputs
-from rosenblatt.pipeline.learners import new_learner
+from rosenblatt.pipeline import procedure
+from rosenblatt.pipeline.dataset import MemoryRows
+from rosenblatt.pipeline.job import Job
 from rosenblatt.pipeline.measure import Measure
-from rosenblatt.pipeline.model import Model
-from rosenblatt.pipeline.report import training_report
+from rosenblatt.pipeline.model import Label, Model
 from rosenblatt.pipeline.settings import Settings
-from rosenblatt.pipeline.streaming import held_out_share
-from rosenblatt.pipeline.training import IN_MEMORY_BYTES, find_classes, finished_model
-
-_SAMPLE_ROWS = 2_000
+from rosenblatt.pipeline.training import finished_model, new_job
+from rosenblatt.pipeline.training_report import training_report
 
 
 def train_on_cluster(
@@ -48,8 +44,8 @@ def train_on_cluster(
     **choices: Any,
 ) -> Model:
     """Like `rosenblatt.train`. A checkpoint stands beside any `output` until that is saved."""
-    run = Run.begin(Settings(**choices), resume)
-    if run.settings.estimator != "perceptron":
+    run = RunState.begin(Settings.chosen(**choices), resume)
+    if not run.settings.learner.streams:
         raise InputError(f"--estimator {run.settings.estimator} can't be trained on a cluster.")
     checkpoint = checkpoint_path(output) if output else None
     if checkpoint and checkpoint.exists() and not (run.path and checkpoint.samefile(run.path)):
@@ -60,7 +56,7 @@ def train_on_cluster(
     earlier = Model.read(run.earlier_path) if run.earlier_path else None
     try:
         with connected(scheduler) as cluster:
-            request = Request(label, reading, run.settings, earlier)
+            request = TrainingInput(label, reading, run.settings, earlier)
             model = _train(cluster, files, request, run, checkpoint)
     except BaseException:
         if checkpoint and checkpoint.exists():
@@ -77,130 +73,69 @@ def _resume_advice(checkpoint: Path) -> str:
 
 
 def _train(
-    cluster: Cluster, files: Sequence[str], request: Request, run: Run, checkpoint: Path | None
+    cluster: Cluster,
+    files: Sequence[str],
+    request: TrainingInput,
+    run: RunState,
+    checkpoint: Path | None,
 ) -> Model:
     plan, findings, parts = read_files(cluster, files, request)
-    source: Any = plan
-    settings, earlier = run.settings, request.earlier
-    classes = find_classes(findings.survey, source, settings, earlier)
-    job = Job(findings.survey, classes, settings, earlier.start() if earlier else None)
-    if findings.nbytes <= TINY_BYTES and not (settings.epochs or run.done):
-        fit = cluster.fetch(cluster.submit(fit_alone, job, *parts))
-        with mixed_epochs.epoch_progress("Training", None, logged=True) as show:
-            show(fit.outcome.mistakes)
-        return finished_model(job, fit, source, earlier)
-
-    features = job.final_features(findings.survey.statistics)
-    shared = cluster.submit(replace, features)
-    shards = cluster.map(shard_of, [(part, shared, classes) for part in parts])
+    job = new_job(findings.first_pass, plan, run.settings, request.earlier)
+    named = job  # Only naming the n-grams needs the samples of text, so they stay here.
+    job = replace(job, first_pass=copy(job.first_pass))
+    job.first_pass.samples = []
+    whole, starts = cluster.submit(itself, job.first_pass), accumulate(findings.sizes, initial=0)
+    blocks = cluster.map(renumbered, list(zip(parts, [whole] * len(parts), starts, strict=False)))
     del parts
-    learner = job.resumed_learner(features)
-    if learner is None:
-        sampled = cluster.map(sample_of, [(shard, len(shards)) for shard in shards])
-        learner = cluster.fetch(cluster.submit(suited_learner, settings, classes, *sampled))
-    data = arrange(cluster, shards, learner, settings.seed)
-    del shards
-    training = _Training(cluster, job, plan, features, data, run, checkpoint)
-    fit = training.fit(learner, is_small=findings.nbytes <= IN_MEMORY_BYTES)
-    return finished_model(job, fit, source, earlier)
+    if job.first_pass.nbytes <= TINY_BYTES and not (run.settings.epochs or run.done):
+        fit = cluster.fetch(cluster.submit(fit_gathered, job, *blocks))
+        with mixed_epochs.epoch_progress("Training", None, logged=True) as show:
+            show(fit.trained.outcome.mistakes)
+    else:
+        main_run = _CheckpointedRun(cluster, job, plan, run, checkpoint)
+        fit = procedure.fit(job, ClusterRows(cluster, blocks, main_run))
+    return finished_model(named, fit, plan, request.earlier)
+
+
+def fit_gathered(job: Job, *blocks: Block) -> procedure.Fit:
+    return procedure.fit(job, MemoryRows(Block.joined(blocks)))
 
 
 @dataclass(frozen=True)
-class _Training:
+class _CheckpointedRun:
     cluster: Cluster
     job: Job
     plan: Plan
-    features: Features
-    data: Arrangement
-    run: Run
+    run: RunState
     checkpoint: Path | None
 
-    def fit(self, start: LinearLearner, *, is_small: bool) -> Fit:
-        """As on one machine, small data is trained on twice: all of it, and with rows held out."""
-        cluster, settings, rows = self.cluster, self.job.settings, self.data.profile.rows
-        share = held_out_share(rows)
-        holds_out = settings.holdout and rows * share >= len(self.data.shards)
-        split = self.data.holding_out(cluster, share, settings.seed) if holds_out else self.data
-        learner, outcome = self._kept_epochs(self.data if is_small else split, start)
-        measured = learner
-        if holds_out and is_small:
-            with mixed_epochs.epoch_progress("Measuring", settings.epochs, logged=False) as show:
-                measured, _ = mixed_epochs.train(
-                    *(cluster, split, start, settings.schedule(rows)),
-                    on_epoch=lambda done, _: show([epoch.mistakes for epoch in done]),
-                )
-        measure = self._measure(mixed_epochs.sent(cluster, measured), split)
-        if holds_out and not is_small:
-            state = mixed_epochs.sent(cluster, learner)
-            learner = cluster.fetch(
-                mixed_epochs.start_epoch(cluster, split, state, settings.seed, part="held")[0]
-            )
-        if not measure.rows:  # Each class has a single row in each shard, and keeps it.
-            measure = self._measure(mixed_epochs.sent(cluster, learner), self.data)
-        unit = _size(learner) / _size(measured) if is_small else 1
-        return Fit(self.features, learner, outcome, measure, measure.sharpness(unit))
-
-    def _kept_epochs(
-        self, data: Arrangement, start: LinearLearner
+    def __call__(
+        self, features: Features, data: Arrangement, start: LinearLearner, schedule: Schedule
     ) -> tuple[LinearLearner, Outcome]:
-        run, settings = self.run, self.job.settings
-        identity = fingerprint(self.features, self.job.classes, data.profile)
+        run, identity = self.run, fingerprint(features, self.job.classes, data.profile)
         run.check_data(identity)
 
         def on_epoch(done: Sequence[mixed_epochs.Epoch], state: Remote) -> None:
             mistakes = [epoch.mistakes for epoch in done]
             if self.checkpoint:
-                run.save(self._unfinished(state, mistakes), done, identity, self.checkpoint)
+                model = self._unfinished(features, self.cluster.fetch(state), mistakes, data)
+                run.save(model, done, identity, self.checkpoint)
             show(mistakes)
 
-        with mixed_epochs.epoch_progress("Training", settings.epochs, logged=True) as show:
-            arguments = data, run.learner or start, settings.schedule(data.profile.rows)
+        with mixed_epochs.epoch_progress("Training", run.settings.epochs, logged=True) as show:
+            arguments = data, run.learner or start, schedule
             return mixed_epochs.train(self.cluster, *arguments, on_epoch=on_epoch, done=run.done)
 
-    def _unfinished(self, state: Remote, mistakes: list[int]) -> Model:
-        one_shard = replace(self.data, shards=self.data.shards[:1])
+    def _unfinished(
+        self, features: Features, learner: LinearLearner, mistakes: list[int], data: Arrangement
+    ) -> Model:
+        job, cluster, layout = self.job, self.cluster, self.plan.layout
+        sample, measure = cluster.submit(sample_of, data.shards[0], 1), Measure(job.classes)
+        rows = cluster.fetch(sample)
+        measure.add(learner.predictor(), rows.rows, rows.targets)
         outcome = Outcome(mistakes, "interrupted", was_improving=False)
-        learner = self.cluster.fetch(state)
-        fit = Fit(self.features, learner, outcome, self._measure(state, one_shard), None)
-        report = training_report(self.job, fit, self.plan.layout, self.plan.description)
-        inputs = LearnedInputs(self.plan.layout, self.features)
-        return Model(inputs, self.job.classes, learner, None, report)
-
-    def _measure(self, state: Remote, data: Arrangement) -> Measure:
-        model, count = self.cluster.submit(LinearLearner.predictor, state), len(data.shards)
-        pairs = zip(data.shards, data.splits or [None] * count, strict=True)
-        calls = [(model, len(self.job.classes), count, *pair) for pair in pairs]
-        return self.cluster.total(merged_measure, measure_of, calls)
-
-
-def _size(learner: LinearLearner) -> float:
-    """Stands for the size of a model's scores, between two fits to nearly the same rows."""
-    return float(np.linalg.norm(learner.predictor().coef)) or 1.0
-
-
-def fit_alone(job: Job, *parts: Part) -> Fit:
-    return fit_held_rows(job, all_rows(job.survey, *parts))
-
-
-def sample_of(shard: Shard, shards: int) -> Shard:
-    return shard[np.arange(0, len(shard), len(shard) * shards // _SAMPLE_ROWS + 1)]
-
-
-def suited_learner(settings: Settings, classes: Classes, *samples: Shard) -> LinearLearner:
-    return new_learner(settings, classes, joined(*samples).rows)
-
-
-def measure_of(
-    model: LinearPredictor, classes: int, shards: int, shard: Shard, split: Split | None
-) -> Measure:
-    measure = Measure("training" if split is None else "held-out")
-    rows = sample_of(shard, shards) if split is None else shard[split.held]
-    measure.add(model, rows.rows, rows.targets, classes)
-    return measure
-
-
-def merged_measure(first: Measure, *others: Measure) -> Measure:
-    total = deepcopy(first)
-    for other in others:
-        total.merge(other)
-    return total
+        trained = procedure.Trained(features, learner, outcome, job.new_statistics())
+        report = training_report(
+            job, procedure.Fit(trained, measure), layout, self.plan.description
+        )
+        return Model(features, job.classes, learner, None, layout, report)

@@ -46,7 +46,7 @@ def naming(number: int, name: str = "X") -> Iterator[None]:
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:
     """The result of the estimator's `method` on each partition, not yet computed."""
-    estimator.check_fitted()
+    estimator.fitted_model()
     X = in_whole_rows(X)
     is_frame = hasattr(X, "columns")
     # One row of zeros shows the answer's form, and finds a wrong column before anything is run.

@@ -10,7 +10,7 @@ from dask.sizeof import sizeof
 
 from rosenblatt.dask.arranging import Arrangement
 from rosenblatt.dask.cluster import Cluster, Graph, Remote
-from rosenblatt.dask.shards import Shard, Split, derived_seed
+from rosenblatt.dask.shards import Shard, ShardSplit, derived_seed
 from rosenblatt.engine import mixing
 from rosenblatt.engine.epochs import describe, runs_every_epoch, still_fits
 from rosenblatt.engine.linear_learner import LinearLearner
@@ -94,17 +94,16 @@ def start_epoch(
     state: Remote,
     seed: int | None,
     *,
-    part: str = "kept",
     validate: bool = False,
 ) -> list[Remote]:
-    """The learner after a pass over one `part` of each split, and its `Epoch`."""
+    """The learner after a pass over the rows that aren't held out, and its `Epoch`."""
     graph, ends = Graph(), []
     splits = data.splits or [None] * len(data.shards)
     for *others, last in data.branches:
         before = None
         for at in others:
-            before = graph.add(learn, state, before, data.shards[at], splits[at], part, seed, at)
-        arguments = state, before, data.shards[last], splits[last], part, seed, last
+            before = graph.add(learn, state, before, data.shards[at], splits[at], seed, at)
+        arguments = state, before, data.shards[last], splits[last], seed, last
         ends.append(graph.add(learn_last, *arguments))
     tops = graph.narrowed(mixing.combined, ends)
     new, errors = graph.add(mix, state, *tops), None
@@ -126,15 +125,14 @@ def learn(
     start: LinearLearner,
     before: tuple[LinearLearner, np.ndarray] | None,
     shard: Shard,
-    split: Split | None,
-    part: str,
+    split: ShardSplit | None,
     seed: int | None,
     number: int,
 ) -> tuple[LinearLearner, np.ndarray]:
     """Take a branch through one more shard. Also says which units it has updated so far."""
     learner = mixing.branch(start) if before is None else before[0].copy()
     learner.threads = 1  # Dask shares out the cores.
-    order = None if split is None else getattr(split, part).copy()
+    order = None if split is None else split.kept.copy()
     own_seed = None if seed is None else derived_seed(seed, start.rows_seen, number)
     learner.learn(shard.rows, shard.targets, shard.weights, order, own_seed)
     return learner, ~learner.quiet_units(0) | (before is not None and before[1])
@@ -149,7 +147,7 @@ def mix(start: LinearLearner, *parts: mixing.EpochTotals) -> LinearLearner:
     return mixing.mixed(start, mixing.combined(*parts))
 
 
-def held_errors(model: LinearPredictor, shard: Shard, split: Split) -> np.ndarray:
+def held_errors(model: LinearPredictor, shard: Shard, split: ShardSplit) -> np.ndarray:
     """The weight of the held-out rows that are answered wrongly, and of them all."""
     if not len(held := shard[split.held]):
         return np.zeros(2)

@@ -11,6 +11,8 @@ from rosenblatt.dask.shards import Shard
 from rosenblatt.engine.matrices import as_rows, check_finite, column_names, is_sparse
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
+from rosenblatt.labels.classes import Classes, Targets
+from rosenblatt.labels.codes import merge_labels
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,18 @@ class PartitionSummary:
     names: list[str] | None
     dtype: np.dtype
     is_sparse: bool
-    classes: np.ndarray
+    classes: Classes
     counts: np.ndarray
     """The rows of each class, or for a layer those in which each unit is on."""
-    outputs: np.ndarray | None
 
     @property
-    def targets(self) -> fit_inputs.Targets:
-        return fit_inputs.Targets(self.classes, np.empty(0, np.int32), self.outputs)
+    def targets(self) -> Targets:
+        return Targets(self.classes, np.empty(0, np.int32))
 
 
 def checked_shard(
     number: int, X: Any, y: Any, sample_weight: Any
-) -> tuple[Shard, fit_inputs.Targets, list[str] | None] | None:
+) -> tuple[Shard, Targets, list[str] | None] | None:
     """One partition with class numbers of its own, or None if it is empty."""
     if not X.shape[0]:
         return None
@@ -61,7 +62,7 @@ def check_values(number: int, X: Any) -> None:
 def summary_of_partition(number: int, checked: Any) -> PartitionSummary | None:
     if checked is None:
         return None
-    shard, (classes, codes, outputs), names = checked
+    shard, (classes, codes), names = checked
     return PartitionSummary(
         number,
         len(shard),
@@ -71,8 +72,7 @@ def summary_of_partition(number: int, checked: Any) -> PartitionSummary | None:
         shard.rows.dtype,
         is_sparse(shard.rows),
         classes,
-        np.bincount(codes) if outputs is None else codes.sum(axis=0),
-        outputs,
+        classes.counts(codes),
     )
 
 
@@ -93,8 +93,8 @@ def _merged(one: PartitionSummary, other: PartitionSummary) -> PartitionSummary:
         )
     with naming(other.first, "y"):
         outputs = _merged_outputs(one, other)
-        classes, old, new = fit_inputs.merge_classes(one.classes, other.classes)
-    counts = np.zeros(len(classes), np.int64)
+        labels, old, new = merge_labels(one.classes.labels, other.classes.labels)
+    counts = np.zeros(len(labels), np.int64)
     counts[old] += one.counts
     counts[new] += other.counts
     return replace(
@@ -103,22 +103,25 @@ def _merged(one: PartitionSummary, other: PartitionSummary) -> PartitionSummary:
         weighted_rows=one.weighted_rows + other.weighted_rows,
         dtype=np.promote_types(one.dtype, other.dtype),
         is_sparse=one.is_sparse or other.is_sparse,
-        classes=classes,
+        classes=replace(one.classes, labels=labels, outputs=outputs),
         counts=counts,
-        outputs=outputs,
     )
 
 
 def _merged_outputs(one: PartitionSummary, other: PartitionSummary) -> np.ndarray | None:
-    if one.outputs is None and other.outputs is None:
+    if one.classes.outputs is None and other.classes.outputs is None:
         return None
-    if one.outputs is None or other.outputs is None or len(one.classes) != len(other.classes):
+    if (
+        one.classes.outputs is None
+        or other.classes.outputs is None
+        or len(one.classes) != len(other.classes)
+    ):
         raise InputError(f"it has another number of columns than partition {one.first}.")
     # A partition in which every unit is on doesn't show how "off" is written.
-    shown = [part.outputs for part in (one, other) if (part.counts < part.rows).any()]
+    shown = [part.classes.outputs for part in (one, other) if (part.counts < part.rows).any()]
     if len(shown) == 2 and not np.array_equal(*shown):  # type: ignore[arg-type]
         raise InputError("a 2-D y must hold only 0 and 1, or only -1 and 1.")
-    return shown[0] if shown else one.outputs
+    return shown[0] if shown else one.classes.outputs
 
 
 def in_common_form(checked: Any, summary: PartitionSummary) -> Shard:
@@ -129,7 +132,7 @@ def in_common_form(checked: Any, summary: PartitionSummary) -> Shard:
         from scipy.sparse import csr_array
 
         rows = csr_array(rows)
-    if summary.outputs is None:
-        codes = fit_inputs.merge_classes(summary.classes, targets.classes)[2][codes]
+    if not summary.classes.multilabel:
+        codes = merge_labels(summary.classes.labels, targets.classes.labels)[2][codes]
     shard = Shard(rows, codes, shard.weights)
     return shard if shard.weights is None or shard.weights.all() else shard[shard.weights > 0]

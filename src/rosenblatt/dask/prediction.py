@@ -27,7 +27,7 @@ def score(
     estimator: Classifier, X: Any, y: Any, sample_weight: Any = None, *, client: Any = None
 ) -> float:
     """The accuracy. Only counts leave the workers."""
-    estimator.check_fitted()
+    estimator.fitted_model()
     cluster = Cluster.current(client)
     with cluster.explaining_failures():
         model = cluster.submit(itself, estimator)

@@ -5,42 +5,48 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from dask.sizeof import sizeof
 
 from rosenblatt.dask.cluster import Cluster, Graph, Remote, itself
-from rosenblatt.dask.shards import Shard
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.encoder import Encoder
-from rosenblatt.files.features.labels import Classes
-from rosenblatt.files.features.rows import Entries, Rows
-from rosenblatt.files.features.scaling import Features
-from rosenblatt.files.reading import Layout, NoRows, ReadOptions, WordsAmongNumbers, open_data
-from rosenblatt.pipeline.inputs import Label
-from rosenblatt.pipeline.model import Model
+from rosenblatt.features.block import Block, Entries
+from rosenblatt.features.encoder import UNSEEN, Encoder
+from rosenblatt.files.reading import (
+    Layout,
+    NoRows,
+    ReadOptions,
+    Source,
+    SparseBatch,
+    WordsAmongNumbers,
+    open_data,
+)
+from rosenblatt.pipeline.column_plan import plan_encoder
+from rosenblatt.pipeline.first_pass import FirstPass
+from rosenblatt.pipeline.model import Label, Model
 from rosenblatt.pipeline.settings import Settings
-from rosenblatt.pipeline.survey import Survey, plan_encoder
 from rosenblatt.pipeline.training import open_for_training
 
 _MOST_NOTES = 20
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainingInput:
     label: Label
     reading: ReadOptions | None
     settings: Settings
     earlier: Model | None
 
-    def open(self, paths: Sequence[str]) -> Any:
+    def open(self, paths: Sequence[str]) -> AbstractContextManager[Source]:
         return open_for_training(list(paths), self.label, self.reading, self.settings, self.earlier)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     """How to read the files. It answers for their `Source`, which stays on a worker."""
 
@@ -58,25 +64,27 @@ class Plan:
 class Findings:
     """What reading some of the files has shown."""
 
-    survey: Survey
+    first_pass: FirstPass
     layout: Layout
-    nbytes: int = 0
+    sizes: list[int] = field(default_factory=list)
+    """The rows of each file."""
     notes: list[str] = field(default_factory=list)
 
 
 class Part(NamedTuple):
     """One file's rows, whose categories and labels are numbered as its own findings have them."""
 
-    rows: Rows
+    block: Block
     categories: list[tuple[str, str]]
     labels: list[str]
 
 
-sizeof.register(Rows)(lambda rows: rows.nbytes)
+sizeof.register(Block)(lambda block: block.nbytes)
+sizeof.register(Part)(lambda part: part.block.nbytes)
 
 
 def read_files(
-    cluster: Cluster, files: Sequence[str], request: Request
+    cluster: Cluster, files: Sequence[str], request: TrainingInput
 ) -> tuple[Plan, Findings, list[Remote]]:
     """Parse each file once, on a worker. Returns a `Part` for each, which stays there."""
     if "-" in files:
@@ -126,14 +134,14 @@ def part_of(read: tuple[Findings, Part]) -> Part:
     return read[1]
 
 
-def make_plan(request: Request, reads_all: bool, *names: str) -> Plan:
+def make_plan(request: TrainingInput, reads_all: bool, *names: str) -> Plan:
     """Decide on the columns as a local run does: from the first rows, or else from them all."""
     try:
         with request.open(names) as source:
             if reads_all:
                 source.scan(lambda batches: deque(batches, 0))
             if request.earlier:
-                encoder = request.earlier.start().features.encoder
+                encoder = request.earlier.growing_features.encoder
             else:
                 encoder = source.scan(lambda rows: plan_encoder(source, rows, request.settings)[0])
             paths = [str(path) for path in source.paths if path.stat().st_size]
@@ -146,9 +154,9 @@ def make_plan(request: Request, reads_all: bool, *names: str) -> Plan:
         raise InputError(f"{error} Every worker must see the files at the same path.") from error
 
 
-def read_file(request: Request, plan: Plan, number: int) -> tuple[Findings, Part]:
-    path, survey = plan.paths[number], Survey(deepcopy(plan.encoder))
-    findings, held = Findings(survey, plan.layout), []
+def read_file(request: TrainingInput, plan: Plan, number: int) -> tuple[Findings, Part]:
+    path, first_pass = plan.paths[number], FirstPass(deepcopy(plan.encoder))
+    findings, held = Findings(first_pass, plan.layout), []
     # Opened afresh, the first file also tells its encoding, and has its stray words refused.
     is_afresh = number == 0 and plan.is_guess
     if is_afresh or request.earlier:
@@ -160,54 +168,41 @@ def read_file(request: Request, plan: Plan, number: int) -> tuple[Findings, Part
             if is_afresh and source.layout.numeric != plan.layout.numeric:
                 raise WordsAmongNumbers(f"{path} has words among its numbers.")
             for batch in source.batches():
-                held.append(survey.add(batch))
-                if plan.layout.sparse and not batch.indices.all():
+                held.append(first_pass.add(batch))
+                if isinstance(batch, SparseBatch) and not batch.indices.all():
                     findings.layout = replace(plan.layout, first_index=0)
             findings.layout = source.layout if is_afresh else findings.layout
             findings.notes = source.notes
     except NoRows:
         pass  # Jobs that write in parts often leave an empty one.
     no_numbers = np.empty((0, len(plan.encoder.numbers)), np.float32)
-    rows = Rows.joined(held) if held else Rows(no_numbers, Entries.none(0), np.empty(0, np.int32))
-    findings.nbytes = rows.nbytes
-    return findings, Part(rows, survey.encoder.categories, list(survey.tally.codes))
+    block = Block.joined(held) if held else Block(no_numbers, Entries.none(0))
+    findings.sizes = [block.rows]
+    return findings, Part(block, first_pass.encoder.categories, list(first_pass.tally.codes))
 
 
 def merged_findings(first: Findings, *others: Findings) -> Findings:
     total = deepcopy(first)
     for other in others:
-        total.survey.merge(other.survey)
+        total.first_pass.merge(other.first_pass)
         first_index = min(total.layout.first_index, other.layout.first_index)
         total.layout = replace(total.layout, first_index=first_index)
-        total.nbytes += other.nbytes
+        total.sizes += other.sizes
         total.notes = (total.notes + other.notes)[:_MOST_NOTES]
     return total
 
 
-def renumbered(part: Part, encoder: Encoder) -> Entries:
-    """The part's entries, with the ids that its categories have in `encoder`."""
-    indptr, ids, values = part.rows.entries
-    ids = ids.copy()
+def renumbered(part: Part, whole: FirstPass, rows_before: int) -> Block:
+    """The part's rows, with the ids, label codes and serials that a local run would give them."""
+    numbers, (indptr, ids, values), tags = part.block
+    ids, tags, encoder = ids.copy(), tags.copy(), whole.encoder
     if part.categories:
         known = [encoder.category_id(*category, learn=False) for category in part.categories]
         places = ids - encoder.text_end
         is_category = (places >= 0) & (places < len(known))
         ids[is_category] = np.array(known, np.int32)[places[is_category]]
-    return Entries(indptr, ids, values)
-
-
-def all_rows(survey: Survey, *parts: Part) -> Rows:
-    """The rows that a local run would hold, for a `survey` of all the parts."""
-    pieces = []
-    for part in parts:
-        codes = np.array([survey.tally.codes[label] for label in part.labels], np.int32)
-        entries = renumbered(part, survey.encoder)
-        pieces.append(Rows(part.rows.numbers.copy(), entries, codes[part.rows.labels]))
-    return Rows.joined(pieces)
-
-
-def shard_of(part: Part, features: Features, classes: Classes) -> Shard:
-    entries = renumbered(part, features.encoder)
-    rows = features.transform(part.rows.numbers.copy(), entries)
-    shard = Shard(rows, classes.targets(part.labels)[part.rows.labels])
-    return shard if classes.multilabel or (shard.targets >= 0).all() else shard[shard.targets >= 0]
+    codes = np.array([whole.tally.codes[label] for label in part.labels], np.int32)
+    tags["label"] = codes[tags["label"]]
+    tags["serial"] += np.uint32(rows_before % 2**32)
+    entries = Entries(indptr, ids, values)
+    return Block(numbers, entries.where(ids != UNSEEN) if encoder.is_full else entries, tags)

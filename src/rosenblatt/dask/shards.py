@@ -43,16 +43,16 @@ class Shard:
 sizeof.register(Shard)(lambda shard: shard.nbytes)  # So that Dask takes the task to the rows.
 
 
-class Split(NamedTuple):
+class ShardSplit(NamedTuple):
     """A shard's row numbers."""
 
     kept: np.ndarray
     held: np.ndarray
 
 
-def hold_out(shard: Shard, fraction: float, seed: int) -> Split:
+def hold_out(shard: Shard, fraction: float, seed: int) -> ShardSplit:
     strata = shard.targets if shard.targets.ndim == 1 else np.zeros(len(shard), np.int32)
-    return Split(*split_rows(strata, fraction, seed))
+    return ShardSplit(*split_rows(strata, fraction, seed))
 
 
 def joined(*shards: Shard) -> Shard:

@@ -20,7 +20,7 @@ from rosenblatt.engine.dual_support import (
 from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import pack
 from rosenblatt.engine.parameters import checked_choice, checked_count, checked_number
-from rosenblatt.engine.predictors import LinearPredictor, count_units
+from rosenblatt.engine.predictors import LinearPredictor, Predictor, count_units
 from rosenblatt.errors import InputError
 
 FORMULA_WORK = 32
@@ -138,7 +138,7 @@ class DualForm(SupportPredictor):
             terms = self._terms = np.zeros(len(rows), UPDATE)
             terms["row"], terms["unit"], terms["step"] = rows, units, dual_coef[units, rows]
 
-    def predictor(self) -> Any:
+    def predictor(self) -> Predictor:
         if self.primal is None:
             return self
         return LinearPredictor(self.primal, self.intercept.astype(self.primal.dtype))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.compiled.dual_panel import Panel, measure_rows
+from rosenblatt.compiled.dual_panel import RowPanel, measure_rows
 from rosenblatt.compiled.dual_simd import GROUP, PANEL
 from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, in_row_order, is_sparse
 from rosenblatt.engine.memory import aligned_zeros
@@ -55,12 +55,12 @@ def panel_lines(count: int) -> np.ndarray:
     return aligned_zeros((count, PANEL), DOUBLE, feature_major=False)
 
 
-def new_panel(rows: Matrix, units: int) -> Panel:
+def new_panel(rows: Matrix, units: int) -> RowPanel:
     """A panel that fits any of `rows`, and must be used for no others."""
     lines = width = rows.shape[1]
     if is_sparse(rows):
         lines = min(width, rows.nnz, PANEL * int(np.diff(rows.indptr).max()))
-    return Panel(
+    return RowPanel(
         rows=np.zeros(PANEL, np.int64),
         cells=panel_lines(lines + 1),
         lines=np.zeros(width, np.uint32),
@@ -111,7 +111,7 @@ class SupportPredictor(Predictor):
         cls, support: Matrix, n_classes: int, header: dict[str, Any], arrays: Arrays
     ) -> Self: ...
 
-    def predictor(self) -> Any:
+    def predictor(self) -> Predictor:
         return self
 
     def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:

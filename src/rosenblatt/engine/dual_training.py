@@ -24,6 +24,7 @@ from rosenblatt.engine.epochs import describe, runs_every_epoch
 from rosenblatt.engine.matrices import Matrix, check_finite, is_sparse
 from rosenblatt.engine.memory import check_room, memory_limit
 from rosenblatt.engine.packing import explain_overflow
+from rosenblatt.engine.registry import LearnerChoices
 from rosenblatt.engine.stopping import Outcome, Stopper
 from rosenblatt.engine.update_log import Task, record_fit
 from rosenblatt.errors import InputError
@@ -44,6 +45,16 @@ def dual_epochs(rows: int) -> int:
     """The default limit."""
     usual = min(max(_FEWEST_EPOCHS, _MOST_VISITS // rows), _USUAL_EPOCHS)
     return min(max(usual, _FEWEST_VISITS // rows), _MOST_EPOCHS)
+
+
+def train_dual(task: Task, choices: LearnerChoices) -> tuple[DualForm, Outcome]:
+    kernel = Kernel(choices.kernel or "rbf", choices.gamma or "scale", choices.degree or 3)
+    task = task._replace(rule=replace(task.rule, average="auto"))
+    if kernel.has_formula:
+        epochs = choices.epochs or dual_epochs(len(task.codes))
+        task = task._replace(schedule=replace(task.schedule, max_iter=epochs))
+    steps = choices.relative_margin
+    return fit_dual(task, kernel, MARGIN_STEPS if steps is None else steps)
 
 
 def fit_dual(
@@ -80,9 +91,9 @@ def fit_dual(
         step = task.rule.eta * (kernel.mean_square(rows) + task.rule.fit_intercept)
         task = task._replace(rule=replace(task.rule, margin=margin_steps * step))
     if kernel.has_formula:
-        run = _Run(task, shifted(rows, kernel.origin(rows)), kernel, cache_size)
+        run = _DualRun(task, shifted(rows, kernel.origin(rows)), kernel, cache_size)
     else:
-        run = _Run(task, np.zeros((count, 1)), kernel, 0)
+        run = _DualRun(task, np.zeros((count, 1)), kernel, 0)
         gram = rows.toarray() if is_sparse(rows) else rows
         run.basis = run.basis._replace(slots=np.arange(count), cache=gram)
     outcome = run.train()
@@ -111,7 +122,7 @@ def _add_up(
     return positions, totals.reshape(units, len(positions))
 
 
-class _Run:
+class _DualRun:
     """One fit: every row's scores, the terms waiting to join them, and those that have."""
 
     def __init__(self, task: Task, rows: Matrix, kernel: Kernel, cache_size: float) -> None:

@@ -34,7 +34,7 @@ class LinearLearner(TrainingState):
     @property
     def target_kind(self) -> Any:
         if self.layer:
-            return update_rules.Layer
+            return update_rules.EachUnit
         if self.units == 1:
             return update_rules.Binary
         return update_rules.Joint if self.rule.multiclass == "joint" else update_rules.OneVsRest

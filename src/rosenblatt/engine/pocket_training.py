@@ -11,6 +11,7 @@ from rosenblatt.compiled.scoring import NOBODY
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.packing import SLICE_WORK, explain_overflow, pack, row_cost
 from rosenblatt.engine.predictors import NO_SCORES
+from rosenblatt.engine.registry import LearnerChoices
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.update_log import History, Task, record_fit
 
@@ -32,6 +33,10 @@ class PocketLearner(LinearLearner):
     def snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         header, arrays = super().snapshot()
         return header | {"estimator": "pocket"}, arrays
+
+
+def train_pocket(task: Task, choices: LearnerChoices) -> tuple[PocketLearner, Outcome]:
+    return fit_pocket(task)
 
 
 def fit_pocket(

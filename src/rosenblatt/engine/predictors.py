@@ -70,6 +70,12 @@ class LinearPredictor(Predictor):
         self.coef, self.intercept, self.layer = coef, intercept, layer
         self.n_features = coef.shape[1]
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """joblib gives memory maps, which would miss the paths that plain arrays take."""
+        vars(self).update(
+            {k: np.asarray(v) if isinstance(v, np.memmap) else v for k, v in state.items()}
+        )
+
     def _answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
         try:
             return apply_weights(table, self.coef, self.intercept, self.layer, as_scores, threads)

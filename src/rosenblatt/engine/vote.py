@@ -19,6 +19,7 @@ from rosenblatt.engine.dual_support import (
 from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import pack
 from rosenblatt.engine.predictors import count_units
+from rosenblatt.engine.registry import LearnerChoices
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.update_log import Task, record_fit
 
@@ -82,6 +83,11 @@ def voted_epochs(rows: int) -> int:
     """The default. On a handful of rows, the final weights need many epochs to win the vote."""
     usual = min(max(_FEWEST_EPOCHS, _MOST_VISITS // rows), _USUAL_EPOCHS)
     return max(usual, _FEWEST_VISITS // rows)
+
+
+def train_voted(task: Task, choices: LearnerChoices) -> tuple[Vote, Outcome]:
+    epochs = choices.epochs or voted_epochs(len(task.codes))
+    return fit_voted(task._replace(schedule=replace(task.schedule, max_iter=epochs, tol=None)))
 
 
 def fit_voted(task: Task, max_voters: int | None = MAX_VOTERS) -> tuple[Vote, Outcome]:

@@ -1,9 +1,10 @@
-"""What every estimator shares: feature checks, prediction from scores, and saving."""
+"""What every estimator shares: scikit-learn's conventions, around one `Model`."""
 
 import os
-from abc import ABCMeta, abstractmethod
+from abc import ABCMeta
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,11 +14,16 @@ from sklearn.utils.validation import validate_data
 
 from rosenblatt.engine.epochs import Report
 from rosenblatt.engine.matrices import Matrix, as_table, check_finite, column_names
+from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
+from rosenblatt.features.chain import ArrayFeatures
 from rosenblatt.files.model_file import write_model
+from rosenblatt.labels.classes import Classes
+from rosenblatt.labels.codes import merge_labels
+from rosenblatt.pipeline.model import Model
 from rosenblatt.progress import progress_bar
 
 Header = dict[str, Any]
@@ -45,56 +51,65 @@ def outcome_attributes(outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def array_model(learner: Learner, classes: Classes, names: list[str] | None) -> Model:
+    return Model(ArrayFeatures(learner.n_features, names), classes, learner)
+
+
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
-    """A subclass fits, answers, and turns its learned state into arrays and back."""
+    """A subclass fits a `Model` of an array's columns, and hands it to `_adopt`."""
 
     n_jobs: int | None = None
-    classes_: np.ndarray
     n_features_in_: int
-    _outputs: np.ndarray | None = None
+    _model: Model | None = None
     _REPORTED: ClassVar[tuple[str, ...]] = ("n_iter_", "converged_", "stop_reason_", "n_updates_")
     """Fitted attributes that are JSON values, and are saved as they are."""
 
-    @abstractmethod
-    def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
-        """A score for each row and unit, or else each row's class number."""
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, sorted."""
+        return self.fitted_model().classes.labels
 
-    @abstractmethod
-    def _export_state(self) -> tuple[Header, Arrays]: ...
+    @classes_.setter
+    def classes_(self, labels: Any) -> None:
+        model = self.fitted_model()
+        model.classes = replace(model.classes, labels=np.asarray(labels))
 
-    @abstractmethod
-    def _import_state(self, header: Header, arrays: Arrays) -> None: ...
+    def fitted_model(self) -> Model:
+        """The model inside. Raises `NotFittedError` if there is none."""
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call 'fit' first.")
+        return self._model
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each class, or for two classes one, positive for `classes_[1]`."""
         if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
             return self._lazily("decision_function", X)
-        scores = self._checked_answer(X, True)
+        scores = self._answer(self.fitted_model(), X, True)
         return scores.ravel() if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. A tie goes to the class that comes first in `classes_`."""
         if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
             return self._lazily("predict", X)
-        answers = self._checked_answer(X, False)
-        labels = self.classes_ if self._outputs is None else self._outputs
-        return np.asarray(labels).take(answers, mode="clip")  # A stream may know one class only.
+        model = self.fitted_model()
+        return model.classes.decode(self._answer(model, X, False))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that `predict` gets right."""
         if hasattr(X, "__dask_graph__"):
             return float(super().score(X, y, sample_weight))
         # Class numbers are compared, since scikit-learn's metrics refuse many types of label.
-        answers = self._checked_answer(X, False)
+        model = self.fitted_model()
+        answers = self._answer(model, X, False)
         fit_inputs.check_trainable((len(answers), 1))
-        is_layer = self._outputs is not None
+        is_layer = model.classes.multilabel
         truth = fit_inputs.read_targets(y, len(answers), allow_layer=is_layer, warn=False)
         if truth.codes.shape != answers.shape:
             raise InputError(f"y has shape {truth.codes.shape}, but {answers.shape} is needed.")
         if is_layer:
             is_right = (answers == truth.codes).all(axis=1)
         else:
-            _, own, theirs = fit_inputs.merge_classes(np.asarray(self.classes_), truth.classes)
+            _, own, theirs = merge_labels(model.classes.labels, truth.classes.labels)
             is_right = own.take(answers, mode="clip") == theirs[truth.codes]
         weights = fit_inputs.read_row_weights(sample_weight, len(answers))
         if weights is not None and not weights.any():
@@ -106,17 +121,16 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
         return lazily(self, method, X)
 
-    def _checked_answer(self, X: Any, as_scores: bool) -> np.ndarray:
-        self.check_fitted()
+    def _answer(self, model: Model, X: Any, as_scores: bool) -> np.ndarray:
         table = self._known_features(X)
         try:
-            return self._answer(table, as_scores)
+            return model.answer(table, as_scores, self.n_jobs and self._threads())
         except InputError:
             check_finite(table, column_names(X))  # The same error, with the column's name.
             raise
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "classes_" in self.__dict__
+        return self._model is not None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -128,11 +142,6 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if jobs is not None and (not isinstance(jobs, int | np.integer) or jobs == 0):
             raise InputError(f"The 'n_jobs' parameter must be a whole number but 0. Got {jobs!r}.")
         return jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
-
-    def check_fitted(self) -> None:
-        """Raise `NotFittedError` unless there is a model."""
-        if "classes_" not in self.__dict__:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call 'fit' first.")
 
     def _known_features(self, X: Any) -> Any:
         """X as a table, which must have the columns that the model was fitted on."""
@@ -149,17 +158,16 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             )
         return table
 
-    def _adopt(self, names: Any, **fitted: Any) -> None:
+    def _adopt(self, model: Model, **fitted: Any) -> None:
         """Take on the results of a fit. Until this call, a failure has changed nothing."""
         self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            fitted["feature_names_in_"] = np.array(names, dtype=object)
-        self.__dict__.update(fitted)
+        if isinstance(model.features, ArrayFeatures) and model.features.names:
+            fitted["feature_names_in_"] = np.array(model.features.names, dtype=object)
+        self.__dict__.update(fitted, _model=model, n_features_in_=model.features.width)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its training state to a file that `rosenblatt.load` reads."""
-        self.check_fitted()
-        header, arrays = self._export_state()
+        header, arrays = self._snapshot()
         parameters = self.get_params()
         if isinstance(weights := parameters.get("class_weight"), dict):  # JSON keys are all text.
             arrays["weighted_classes"] = np.fromiter(weights, object)
@@ -167,12 +175,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if isinstance(generator := parameters.get("random_state"), np.random.RandomState):
             name, key, *rest = generator.get_state()
             parameters["random_state"] = [name, np.asarray(key).tolist(), *rest]
-        optional = {
-            "feature_names": self.__dict__.get("feature_names_in_"),
-            "outputs": self._outputs,
-            "mistakes": self.__dict__.get("mistakes_"),
-        }
-        arrays |= {name: array for name, array in optional.items() if array is not None}
+        if "mistakes_" in self.__dict__:
+            arrays["mistakes"] = self.__dict__["mistakes_"]
         kind = next(c for c in type(self).__mro__ if c.__module__.startswith("rosenblatt."))
         header |= {
             "kind": kind.__name__,
@@ -183,7 +187,10 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
                 name: self.__dict__[name] for name in self._REPORTED if name in self.__dict__
             },
         }
-        write_model(path, header, arrays | {"classes": np.asarray(self.classes_)})
+        write_model(path, header, arrays)
+
+    def _snapshot(self) -> tuple[Header, Arrays]:
+        return self.fitted_model().snapshot()
 
     @classmethod
     def restore(cls, header: Header, arrays: Arrays) -> Self:
@@ -203,11 +210,5 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         }
         if "mistakes" in arrays:
             fitted["mistakes_"] = arrays["mistakes"]
-        estimator._adopt(
-            arrays.get("feature_names"),
-            classes_=arrays["classes"],
-            _outputs=arrays.get("outputs"),
-            **fitted,
-        )
-        estimator._import_state(header, arrays)
+        estimator._adopt(Model.restore(header, arrays), **fitted)
         return estimator

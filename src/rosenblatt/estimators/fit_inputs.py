@@ -1,24 +1,19 @@
 """Checking what `fit` is given, in scikit-learn's words where its contract sets them."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 
+from rosenblatt.engine.given_weights import read_numbers
 from rosenblatt.engine.matrices import Matrix, as_rows, column_names, is_sparse
 from rosenblatt.engine.parameters import checked_count
 from rosenblatt.errors import InputError
+from rosenblatt.labels.classes import Classes, LabelSets, Targets
 from rosenblatt.labels.codes import encode_labels
-
-
-class Targets(NamedTuple):
-    classes: np.ndarray
-    codes: np.ndarray
-    """A class number for each row, or for a layer a Boolean for each row and unit."""
-    outputs: np.ndarray | None = None
-    """For a layer, how y writes "off" and "on"."""
+from rosenblatt.labels.plausibility import refuse_continuous
 
 
 def read_training_data(
@@ -62,7 +57,7 @@ def _read_categories(y: Any) -> Targets | None:
     if codes.min(initial=0) < 0:
         return None  # A label is missing, and the slow path will say where.
     classes, positions = encode_labels(np.asarray(distinct, dtype=object))
-    return Targets(classes, positions[codes])
+    return Targets(Classes(classes), positions[codes])
 
 
 def _read_array(y: Any, allow_layer: bool, warn: bool) -> Targets:
@@ -79,7 +74,8 @@ def _read_array(y: Any, allow_layer: bool, warn: bool) -> Targets:
         y = labels = labels.ravel()
     elif labels.ndim == 2 and labels.shape[1] and allow_layer:
         return _read_layer(labels)
-    return Targets(*encode_labels(y if isinstance(y, list | tuple) or not labels.ndim else labels))
+    classes, codes = encode_labels(y if isinstance(y, list | tuple) or not labels.ndim else labels)
+    return Targets(Classes(classes), codes)
 
 
 def _read_layer(labels: np.ndarray) -> Targets:
@@ -92,7 +88,7 @@ def _read_layer(labels: np.ndarray) -> Targets:
             f"{row}, column {column} holds {labels[row, column]}."
         )
     outputs = np.array([off, 1], int if labels.dtype == object else labels.dtype)
-    return Targets(np.arange(labels.shape[1]), is_on, outputs)
+    return Targets(LabelSets(np.arange(labels.shape[1]), outputs), is_on)
 
 
 def check_trainable(shape: tuple[int, int], targets: Targets | None = None) -> None:
@@ -101,26 +97,15 @@ def check_trainable(shape: tuple[int, int], targets: Targets | None = None) -> N
             raise InputError(
                 f"Found array with 0 {what} (shape={shape}) while a minimum of 1 is required."
             )
-    if targets is None or targets.outputs is not None:
+    if targets is None or targets.classes.multilabel:
         return
+    refuse_continuous(targets.classes.labels, shape[0])
     if len(targets.classes) == 1:
-        raise InputError(
-            f"y holds only one class, {targets.classes.tolist()[0]!r}. Training needs two or more."
-        )
+        [label] = targets.classes.labels.tolist()
+        raise InputError(f"y holds only one class, {label!r}. Training needs two or more.")
     if shape[0] > 20 and len(targets.classes) > shape[0] / 2:
         message = f"y has {len(targets.classes):,} classes in {shape[0]:,} rows. Is it a quantity?"
         warnings.warn(message, stacklevel=3)
-
-
-def read_numbers(name: str, given: Any, dtype: Any = np.float64) -> np.ndarray:
-    """An array of real numbers, in which those too large for `dtype` are infinite."""
-    try:
-        if np.asarray(given).dtype.kind == "c":
-            raise TypeError("complex data not supported")
-        with np.errstate(over="ignore"):
-            return np.asarray(given, dtype)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"{name} must hold numbers: {error}") from error
 
 
 def read_row_weights(sample_weight: Any, count: int) -> np.ndarray | None:
@@ -145,7 +130,7 @@ def class_weight_table(
 
     `counts` stands for codes that are elsewhere: the rows in all, and those of each class or unit.
     """
-    classes, codes, outputs = targets
+    classes, codes, outputs = targets.classes.labels, targets.codes, targets.classes.outputs
     if class_weight is None:
         return np.ones(2)
     if isinstance(class_weight, dict):
@@ -176,26 +161,6 @@ def class_weight_table(
         rows, on = counts or (len(codes), codes.sum(axis=0))
         return rows / (2 * np.maximum(1, np.column_stack([rows - on, on])))
     return weights if len(weights) <= 2 else np.column_stack([np.ones_like(weights), weights])
-
-
-def merge_classes(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """All the classes of both, and where the old ones and the new ones are among them."""
-    if len(old) == len(new) and old.dtype == new.dtype and (old == new).all():
-        return old, (positions := np.arange(len(old), dtype=np.int32)), positions
-    if old.dtype.kind == new.dtype.kind:
-        both = np.concatenate([old, new])
-    else:  # NumPy would turn numbers into text, or round large ones.
-        both = np.fromiter((x for part in (old, new) for x in _as_objects(part)), object)
-    try:
-        classes, positions = encode_labels(both)
-    except InputError as error:
-        raise InputError(f"The labels {new} are not of the same type as {old}.") from error
-    merged = old if len(classes) == len(old) else classes
-    return merged, positions[: len(old)], positions[len(old) :]
-
-
-def _as_objects(labels: np.ndarray) -> list[Any]:
-    return list(labels) if labels.dtype.kind in "mM" else labels.tolist()
 
 
 def draw_seed(random_state: Any) -> int:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.dual_form import Kernel
+from rosenblatt.engine.dual_form import DualForm, Kernel
 from rosenblatt.engine.dual_training import CACHE_MEGABYTES, MARGIN_STEPS, dual_epochs, fit_dual
 from rosenblatt.engine.matrices import as_table, check_finite
 from rosenblatt.engine.parameters import Rule, Schedule, checked_choice, checked_number
+from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.update_log import Task
 from rosenblatt.estimators.variant import Variant
@@ -124,7 +125,7 @@ class KernelPerceptron(Variant):
             return self.max_iter
         return Schedule.max_iter if self._kernel().name == "linear" else dual_epochs(rows)
 
-    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+    def _train(self, task: Task) -> tuple[Learner, Outcome, dict[str, Any]]:
         steps = MARGIN_STEPS if isinstance(self.margin, str) else None
         cache_size = checked_number("cache_size", self.cache_size, 0)
         return *fit_dual(task, self._kernel(), steps, cache_size), {}
@@ -147,10 +148,11 @@ class KernelPerceptron(Variant):
 
     @property
     def coef_(self) -> np.ndarray:
-        if self._fitted().kernel.name != "linear":
+        if (fitted := self._fitted()).kernel.name != "linear" or fitted.primal is None:
             raise AttributeError("Only a KernelPerceptron with the linear kernel has coef_.")
-        return self._learner.primal
+        return fitted.primal
 
-    def _fitted(self) -> Any:
-        self.check_fitted()
-        return self._learner
+    def _fitted(self) -> DualForm:
+        dual_form = self.fitted_model().learner
+        assert isinstance(dual_form, DualForm)
+        return dual_form

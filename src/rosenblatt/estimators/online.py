@@ -1,5 +1,6 @@
 """`partial_fit`: the estimator's side of learning from a stream."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection
 from functools import partial
@@ -8,14 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from rosenblatt.engine.given_weights import start_from
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import as_rows, check_finite, column_names, is_sparse
 from rosenblatt.engine.parameters import Rule, Schedule
-from rosenblatt.engine.stream import Stream
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
-from rosenblatt.estimators.linear import LinearClassifier, start_from
-from rosenblatt.labels.codes import encode_labels
+from rosenblatt.estimators.base import array_model
+from rosenblatt.estimators.linear import LinearClassifier
+from rosenblatt.labels.classes import Classes, Targets
+from rosenblatt.labels.codes import encode_labels, merge_labels
+from rosenblatt.labels.plausibility import refuse_continuous
+from rosenblatt.pipeline.model import Model
 
 RULE_PARAMETERS = attrgetter(
     "eta0", "margin", "multiclass", "average", "fit_intercept", "penalty", "alpha", "l1_ratio"
@@ -44,10 +49,10 @@ class OnlineClassifier(LinearClassifier):
             type(X) is np.ndarray
             and sample_weight is None
             and settings == last_settings
-            and not self._has_read_out()
+            and not self._assigned
             and (code := _single_code(y, classes, code_of)) is not None
-            and self._stream is not None
-            and self._stream.feed_one(X, code, mistakes := np.zeros(1, np.int64))
+            and self._model is not None
+            and self._model.learn_row(X, code, mistakes := np.zeros(1, np.int64))
         ):
             self.mistakes_ = mistakes
             self.n_updates_ += mistakes.item()
@@ -67,100 +72,86 @@ class OnlineClassifier(LinearClassifier):
         count, width = table.shape
         batch = fit_inputs.read_targets(y, count, allow_layer=True)
         weights = fit_inputs.read_row_weights(sample_weight, count)
-        order = np.arange(count) if weights is None else np.flatnonzero(weights)
-        if not len(order):
+        visited = count if weights is None else int(np.count_nonzero(weights))
+        if not visited:
             return
         fit_inputs.check_trainable(table.shape)
-        if len(order) < count:
+        if visited < count:
             check_finite(table, column_names(X))  # Training checks only the rows that it visits.
-
-        targets, old_positions = self._extend_classes(batch, classes)
-        if is_fitted:
-            stream = self._current_stream(rule)
-        else:
-            shape = len(targets.classes), width, table.dtype, batch.outputs is not None
-            stream = Stream(LinearLearner(rule, *shape, is_sparse(table)))
-            if "coef_" in self.__dict__ or "intercept_" in self.__dict__:
-                start_from(stream.learner, *self._given_weights())
-        draft = stream.learner.draft()
-        draft.threads = self._threads()
-        if rule != draft.rule:
-            draft.set_rule(rule)
-        if len(targets.classes) > draft.n_classes:
-            draft.add_classes(len(targets.classes), old_positions)
-        draft.weigh_classes(
-            fit_inputs.class_weight_table(self.class_weight, targets, is_complete=False)
+        model = self.fitted_model() if is_fitted else None
+        targets, old_positions = _among_all_classes(
+            batch, classes, model.classes if model else None
         )
-        names = self.__dict__.get("feature_names_in_") if is_fitted else column_names(X)
-        adopt = partial(self._adopt_batch, stream, targets, names, len(order))
-        seed = schedule.shuffle_seed
+        if model is None:
+            shape = len(targets.classes), width, table.dtype, targets.classes.multilabel
+            learner = LinearLearner(rule, *shape, is_sparse(table))
+            if self._assigned:
+                start_from(learner, *self._given_weights())
+            model = array_model(learner, targets.classes, column_names(X))
         try:
-            stream.feed(draft, old_positions, table, targets.codes, weights, order, seed, adopt)
+            model.learn(
+                *(table, targets, old_positions),
+                rule=rule,
+                class_weights=fit_inputs.class_weight_table(
+                    self.class_weight, targets, is_complete=False
+                ),
+                row_weights=weights,
+                seed=schedule.shuffle_seed,
+                threads=self._threads(),
+                on_learned=partial(self._adopt_batch, model, visited),
+            )
         except InputError:
             check_finite(table, column_names(X))  # The same error, with the column's name.
             raise
 
-    def _adopt_batch(
-        self, stream: Stream, targets: fit_inputs.Targets, names: Any, rows: int, updates: int
-    ) -> None:
-        class_weight = None if self.class_weight is None else dict(self.class_weight)
-        code_of = {label: code for code, label in enumerate(targets.classes.tolist())}
-        for stale in ("coef_", "intercept_"):
-            self.__dict__.pop(stale, None)
+    def _adopt_batch(self, model: Model, rows: int, updates: int) -> None:
         self._adopt(
-            names,
-            classes_=targets.classes,
-            n_features_in_=stream.learner.n_features,
+            model,
             n_iter_=1,
             t_=self.__dict__.get("t_", 1.0) + rows,
             converged_=False,
             stop_reason_="partial_fit",
             n_updates_=self.__dict__.get("n_updates_", 0) + updates,
             mistakes_=np.array([updates]),
-            _outputs=targets.outputs,
-            _stream=stream,
-            _streaming=(
-                (RULE_PARAMETERS(self), class_weight, False),
-                {} if names is not None else code_of,
-            ),
         )
-
-    def _extend_classes(
-        self, batch: fit_inputs.Targets, declared: Any
-    ) -> tuple[fit_inputs.Targets, Any]:
-        """The batch in terms of every class so far, and where the model's are among those."""
-        known = np.asarray(self.classes_) if self.__sklearn_is_fitted__() else None
-        is_layer = batch.outputs is not None
-        if known is not None and (
-            is_layer != (self._outputs is not None)
-            or (is_layer and len(known) != len(batch.classes))
-        ):
-            needed = "one label" if self._outputs is None else f"{len(known)} outputs"
-            raise InputError(
-                f"y has shape {batch.codes.shape}, but the model needs {needed} a row."
-            )
-        if is_layer:
-            keeps_outputs = known is not None and batch.codes.all()  # It shows no "off" value.
-            return batch._replace(outputs=self._outputs) if keeps_outputs else batch, batch.classes
-        classes, codes = batch.classes, batch.codes
-        if declared is not None and not isinstance(declared, Collection):
-            raise InputError(f"classes must be a list of labels. Got {declared!r} instead.")
-        if declared is not None and len(declared):
-            listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
-            classes, _, positions = fit_inputs.merge_classes(listed, classes)
-            if len(classes) > len(listed):
-                raise InputError(f"y holds {batch.classes}, but classes lists only {listed}.")
-            codes = positions[codes]
-        classes, old, new = fit_inputs.merge_classes(classes if known is None else known, classes)
-        return fit_inputs.Targets(classes, new[codes]), old
+        class_weight = None if self.class_weight is None else dict(self.class_weight)
+        labels = [] if "feature_names_in_" in self.__dict__ else model.classes.labels.tolist()
+        code_of = {label: code for code, label in enumerate(labels)}
+        self._streaming = (RULE_PARAMETERS(self), class_weight, False), code_of
 
     @property
     def online_error_(self) -> float:
         """The running test-then-train error: NaN until a model has met a new batch."""
-        if self._stream is None:
+        if self._model is None:
             raise AttributeError("online_error_ is kept from the first fit or partial_fit.")
-        tested = self._stream.rows_tested
-        return self._stream.rows_wrong / tested if tested else float("nan")
+        stream = self._model.stream
+        return stream.rows_wrong / stream.rows_tested if stream and stream.rows_tested else math.nan
+
+
+def _among_all_classes(
+    batch: Targets, declared: Any, known: Classes | None
+) -> tuple[Targets, np.ndarray]:
+    """The batch in terms of every class so far, and where the `known` ones are among those."""
+    is_layer = batch.classes.multilabel
+    if known and (is_layer != known.multilabel or (is_layer and len(known) != len(batch.classes))):
+        needed = f"{len(known)} outputs" if known.multilabel else "one label"
+        raise InputError(f"y has shape {batch.codes.shape}, but the model needs {needed} a row.")
+    labels, codes = batch.classes.labels, batch.codes
+    if is_layer:
+        # A batch in which every unit is on doesn't show how "off" is written.
+        return Targets(known if known and codes.all() else batch.classes, codes), labels
+    if declared is not None and not isinstance(declared, Collection):
+        raise InputError(f"classes must be a list of labels. Got {declared!r} instead.")
+    if declared is not None and len(declared):
+        listed = encode_labels(declared if hasattr(declared, "dtype") else list(declared))[0]
+        labels, _, positions = merge_labels(listed, labels)
+        if len(labels) > len(listed):
+            raise InputError(f"y holds {batch.classes.labels}, but classes lists only {listed}.")
+        codes = positions[codes]
+    labels, old, new = merge_labels(known.labels if known else labels, labels)
+    if known is None or len(labels) > len(known):
+        refuse_continuous(labels, math.inf if known or declared is not None else len(codes))
+    return Targets(Classes(labels), new[codes]), old
 
 
 def _single_code(y: Any, classes: Any, code_of: dict[Any, int]) -> int | None:

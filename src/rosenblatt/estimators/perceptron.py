@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.engine.epochs import fit_rows
+from rosenblatt.engine.given_weights import start_from
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import check_finite, is_sparse
 from rosenblatt.engine.parameters import (
@@ -17,13 +18,12 @@ from rosenblatt.engine.parameters import (
     checked_number,
 )
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.stream import Stream
 from rosenblatt.engine.validation_rows import split_rows
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
-from rosenblatt.estimators.base import outcome_attributes, training
-from rosenblatt.estimators.linear import start_from
+from rosenblatt.estimators.base import array_model, outcome_attributes, training
 from rosenblatt.estimators.online import RULE_PARAMETERS, OnlineClassifier
+from rosenblatt.labels.classes import Targets
 
 
 class Perceptron(OnlineClassifier):
@@ -180,7 +180,7 @@ class Perceptron(OnlineClassifier):
     def new_learner(
         self,
         rule: Rule,
-        targets: fit_inputs.Targets,
+        targets: Targets,
         form: tuple[int, np.dtype, bool],
         coef_init: Any,
         intercept_init: Any,
@@ -188,7 +188,7 @@ class Perceptron(OnlineClassifier):
     ) -> LinearLearner:
         """What a fit starts from, for rows whose width, type and sparseness are `form`."""
         width, dtype, sparse = form
-        is_layer = targets.outputs is not None
+        is_layer = targets.classes.multilabel
         learner = LinearLearner(rule, len(targets.classes), width, dtype, is_layer, sparse)
         learner.threads = self._threads()
         learner.weigh_classes(
@@ -197,11 +197,11 @@ class Perceptron(OnlineClassifier):
             )
         )
         if self.warm_start:
-            before = np.asarray(getattr(self, "classes_", targets.classes))
-            if not np.array_equal(before, targets.classes):
+            labels = targets.classes.labels
+            if not np.array_equal(getattr(self, "classes_", labels), labels):
                 raise InputError(
                     f"warm_start needs the same classes as before, {self.classes_}, "
-                    f"but y has {targets.classes}."
+                    f"but y has {labels}."
                 )
             coef, intercept = self._given_weights()
             coef_init = coef if coef_init is None else coef_init
@@ -227,12 +227,13 @@ class Perceptron(OnlineClassifier):
         self,
         learner: LinearLearner,
         outcome: Outcome,
-        targets: fit_inputs.Targets,
+        targets: Targets,
         names: list[str] | None,
     ) -> Self:
         """Become the model of a run of the engine, made by `fit` or on a cluster."""
-        model = learner.predictor()
-        if not (any(outcome.mistakes) or model.intercept.any() or model.coef.any()):
+        model, weights = array_model(learner, targets.classes, names), learner.predictor()
+        model.predictor = weights
+        if not (any(outcome.mistakes) or weights.intercept.any() or weights.coef.any()):
             raise InputError(
                 f"Every row's weight is zero in {learner.dtype}, so there is nothing to learn from."
             )
@@ -243,14 +244,8 @@ class Perceptron(OnlineClassifier):
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._adopt(
-            names,
-            coef_=model.coef,
-            intercept_=model.intercept,
-            classes_=targets.classes,
-            n_features_in_=learner.n_features,
+            model,
             t_=learner.rows_seen + 1.0,
-            _outputs=targets.outputs,
-            _stream=Stream(learner),
             _streaming=OnlineClassifier._streaming,
             **outcome_attributes(outcome),
         )

@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from rosenblatt.engine.parameters import checked_choice, checked_count
 from rosenblatt.engine.pocket_training import fit_pocket
+from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
-from rosenblatt.engine.stream import Stream
 from rosenblatt.engine.update_log import Task
 from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.estimators.variant import Variant
@@ -80,14 +80,9 @@ class PocketPerceptron(LinearClassifier, Variant):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+    def _train(self, task: Task) -> tuple[Learner, Outcome, dict[str, Any]]:
         limit = None if self.max_updates is None else checked_count("max_updates", self.max_updates)
         exhaustive = checked_choice("exhaustive", self.exhaustive, "auto", True) is True
         learner, outcome = fit_pocket(task, limit, exhaustive)
         fitted = {"training_error_": learner.error, "exhaustive_": learner.is_exhaustive}
         return learner, outcome, fitted
-
-    def _attributes(self, learner: Any) -> dict[str, Any]:
-        model = learner.predictor()
-        weights = {"coef_": model.coef, "intercept_": model.intercept}
-        return {**weights, "_stream": Stream(learner), "n_features_in_": learner.n_features}

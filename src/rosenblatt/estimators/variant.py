@@ -3,15 +3,12 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-import numpy as np
-
 from rosenblatt.engine.parameters import Rule, Schedule, checked_count
-from rosenblatt.engine.registry import restore_learner
+from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.update_log import Task
 from rosenblatt.estimators import fit_inputs
-from rosenblatt.estimators.base import Arrays, Classifier, Header, outcome_attributes, training
-from rosenblatt.files.model_file import nest, unnest
+from rosenblatt.estimators.base import Classifier, array_model, outcome_attributes, training
 
 
 class Variant(Classifier):
@@ -28,10 +25,9 @@ class Variant(Classifier):
     class_weight: Any
     random_state: Any
     verbose: int
-    _learner: Any
 
     @abstractmethod
-    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+    def _train(self, task: Task) -> tuple[Learner, Outcome, dict[str, Any]]:
         """The learner, how its run went, and any fitted attributes that the learner won't keep."""
 
     def _rule(self) -> Rule:
@@ -52,27 +48,6 @@ class Variant(Classifier):
         task = Task(rule, schedule, rows, targets.codes, len(targets.classes), weights)
         with training(rows, names, epochs, verbose) as report:
             learner, outcome, fitted = self._train(task._replace(report=report, threads=threads))
-        self._adopt(
-            names,
-            classes_=targets.classes,
-            **outcome_attributes(outcome),
-            **fitted,
-            **self._attributes(learner),
-        )
+        model = array_model(learner, targets.classes, names)
+        self._adopt(model, **outcome_attributes(outcome), **fitted)
         return self
-
-    def _attributes(self, learner: Any) -> dict[str, Any]:
-        return {"_learner": learner, "n_features_in_": learner.n_features}
-
-    def _answer(self, table: Any, as_scores: bool) -> np.ndarray:
-        return self._learner.predictor().answer(table, as_scores, self._threads())
-
-    def _export_state(self) -> tuple[Header, Arrays]:
-        header, arrays = self._learner.snapshot()
-        return {"learner": header}, nest("learner", arrays)
-
-    def _import_state(self, header: Header, arrays: Arrays) -> None:
-        learner = restore_learner(header["learner"], unnest("learner", arrays))
-        if self.classes_.shape != (learner.n_classes,) or learner.layer or "outputs" in arrays:
-            raise ValueError("the classes don't match the weights")
-        self._adopt(arrays.get("feature_names"), **self._attributes(learner))

@@ -3,9 +3,10 @@
 from typing import Any
 
 from rosenblatt.engine.parameters import checked_count
+from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.update_log import Task
-from rosenblatt.engine.vote import MAX_VOTERS, fit_voted, voted_epochs
+from rosenblatt.engine.vote import MAX_VOTERS, Vote, fit_voted, voted_epochs
 from rosenblatt.estimators.variant import Variant
 
 
@@ -76,9 +77,12 @@ class VotedPerceptron(Variant):
     def _epochs(self, rows: int) -> int:
         return voted_epochs(rows) if self.max_iter is None else self.max_iter
 
-    def _train(self, task: Task) -> tuple[Any, Outcome, dict[str, Any]]:
+    def _train(self, task: Task) -> tuple[Learner, Outcome, dict[str, Any]]:
         limit = None if self.max_voters is None else checked_count("max_voters", self.max_voters)
         return *fit_voted(task, limit), {}
 
-    def _attributes(self, learner: Any) -> dict[str, Any]:
-        return super()._attributes(learner) | {"n_voters_": learner.n_voters}
+    @property
+    def n_voters_(self) -> int:
+        vote = self.fitted_model().learner
+        assert isinstance(vote, Vote)
+        return vote.n_voters

@@ -1,5 +1,7 @@
-"""Batches as one matrix in the user's own units, beside the text of its longest numbers."""
+"""The features of training, unscaled: one matrix, beside the text of its longest numbers."""
 
+import sys
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal, localcontext
 from typing import Any, NamedTuple
@@ -8,20 +10,25 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
+from rosenblatt.features.block import TAGS, Entries
+from rosenblatt.features.cells import Column, Role
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.ngrams import DEFAULT_NGRAMS, spell_ngrams
+from rosenblatt.features.statistics import Statistics
+from rosenblatt.features.vocabulary import Vocabulary
 from rosenblatt.files.dates import parse_days, settle_order, without_markers
+from rosenblatt.files.plain_cells import cells_of
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import Batch
+from rosenblatt.files.reading.batches import Batch, TableBatch
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import as_doubles
-from rosenblatt.files.roles import ID_NAME, UNSPACED, Role, guess_role
-from rosenblatt.labels.spelling import meaning
+from rosenblatt.files.roles import guess_role, table_roles
 from rosenblatt.phrases import shown
 
-_WORD = rf"{UNSPACED}|[\w--{UNSPACED}]+"
 _LONG_NUMBERS = pl.Schema({"row": pl.Int64, "column": pl.Int64, "text": pl.String})
 _TELLS_ROWS_APART = "differs in every row, so by itself it tells all the rows apart."
 _NOTES = {
-    "text": "is free text, and was read as the count of each word.",
+    "text": "is free text, and was read as the count of each word and pair of words.",
     "date": "holds dates, which were read as days since 1970.",
     "identifier": "only names the rows, and was left out. --numeric or --categorical keeps it.",
 }
@@ -51,35 +58,27 @@ def table_matrix(
     forced: Mapping[str, Role],
     day_first: bool | None,
 ) -> ExactFeatures:
-    """Numbers as they are, dates as days, categories one-hot, and free text as word counts."""
-    every_row = np.arange(len(rows))
-    names: list[str] = []
-    notes: list[str] = []
-    numbers: dict[int, pl.Series] = {}
-    ones: list[tuple[np.ndarray, np.ndarray]] = []  # Rows and columns at which to add 1.
+    """Numbers as they are, dates as days, categories one-hot, and free text as n-gram counts."""
     # A spreadsheet's empty column holds nothing, rather than a missing value in each row.
     filled = [cells for cells in frame if cells.null_count() < len(cells)]
     roles = _roles(filled, layout, forced)
-    for position, (cells, role) in enumerate(zip(filled, roles, strict=True), 1):
-        name = cells.name if layout.header else f"x{position}"
-        if note := _NOTES.get(role):
+    entries, terms = _counted(frame, roles, rows, layout)
+    names: list[str] = []
+    notes: list[str] = []
+    numbers: dict[int, pl.Series] = {}
+    place_of = np.zeros(sum(map(len, terms.values())), int)  # Columns keep the file's order.
+    for position, cells in enumerate(filled, 1):
+        name, role = cells.name if layout.header else f"x{position}", roles[cells.name]
+        is_distinct = role == "category" and cells.n_unique() == len(cells) > 4
+        if note := _TELLS_ROWS_APART if is_distinct else _NOTES.get(role):
             notes.append(f"{rows.file}, column {shown(cells.name)} {note}")
-        if role == "text":
-            words = cells.str.to_lowercase().str.extract_all(_WORD).alias("word").to_frame()
-            words = words.with_row_index("row").explode("word").drop_nulls()
-            ones.append((words["row"].to_numpy(), _codes(words["word"]) + len(names)))
-            names += [f"{name}: {word}" for word in words["word"].unique().sort()]
-        elif role == "category":
-            refuse_missing(cells, rows, "value")
-            cells = _in_one_spelling(cells)
-            ones.append((every_row, _codes(cells) + len(names)))
-            names += [f"{name}={category}" for category in cells.unique().sort()]
-            if _differs_in_every_row(cells):
-                notes.append(f"{rows.file}, column {shown(cells.name)} {_TELLS_ROWS_APART}")
-        elif role != "identifier":
+        if role in ("number", "date"):
             refuse_missing(cells, rows, "value")
             numbers[len(names)] = _as_days(cells, rows, day_first) if role == "date" else cells
             names.append(name)
+        for term, column in sorted(terms[cells.name]):
+            place_of[column] = len(names)
+            names.append(f"{name}: {term}" if role == "text" else f"{name}={term or '(empty)'}")
 
     # One long column costs far fewer calls than many short ones.
     typed = pl.concat([pl.Series(dtype=pl.String), *numbers.values()], rechunk=True)
@@ -92,47 +91,61 @@ def table_matrix(
         row, _, text = ratios.row(0)
         notes.append(f"{rows.place(row)}: {shown(text)}, and any like it, was read as a fraction.")
     shape = len(rows), len(names)
-    if "text" in roles or shape[0] * (shape[1] - len(filled)) > limits.MAX_EXACT_CELLS:
-        entries = (np.tile(every_row, len(columns)), columns.repeat(len(rows))), *ones
-        at, columns = map(np.concatenate, zip(*entries, strict=True))
-        X = _sparse(at, columns, np.append(values, np.ones(len(at) - len(values))), shape)
+    at, places = np.arange(len(rows)).repeat(np.diff(entries.indptr)), place_of[entries.ids]
+    if "text" in roles.values() or shape[0] * (shape[1] - len(filled)) > limits.MAX_EXACT_CELLS:
+        at = np.append(np.tile(np.arange(len(rows)), len(columns)), at)
+        places = np.append(columns.repeat(len(rows)), places)
+        X = _sparse(at, places, np.append(values, entries.values), shape)
     else:
         X = np.zeros(shape)
         X[:, columns] = values.reshape(len(columns), len(rows)).T
-        for places in ones:
-            X[places] = 1
+        X[at, places] = 1
     return ExactFeatures(X, names, _within_limit(long_numbers.sort("row"), rows), notes)
 
 
-def _roles(columns: list[pl.Series], layout: Layout, forced: Mapping[str, Role]) -> list[Role]:
-    """The roles that training would give, but a column of 1, 2, 3 with a name is a feature."""
+def _roles(columns: list[pl.Series], layout: Layout, forced: Mapping[str, Role]) -> dict[str, Role]:
+    """Those that training would give, but a handful of rows is enough to show names of rows."""
     numeric = set(layout.numeric)
-
-    def guess(cells: pl.Series) -> Role:
-        if cells.name not in numeric:
-            role = guess_role(cells, is_first=False)
-            return "identifier" if role == "category" and _differs_in_every_row(cells) else role
-        if ID_NAME.search(cells.name):
-            return guess_role(as_doubles(cells), is_first=False)
-        if layout.header and cells.name == "column 1":  # As pandas and R write row numbers.
-            counts = (as_doubles(cells).diff() == 1).all() and cells[0] in ("0", "1")
-            return "identifier" if counts else "number"
-        return "number"
-
-    roles = [forced.get(cells.name) or guess(cells) for cells in columns]
-    if set(roles) == {"identifier"}:  # With nothing else to go on, they are the features.
-        return ["number" if cells.name in numeric else "category" for cells in columns]
-    return roles
+    parsed = [as_doubles(c).alias(c.name) if c.name in numeric else c for c in columns]
+    roles = table_roles(pl.DataFrame(parsed), forced)
+    naming = [c for c in parsed if c.name not in forced and _names_rows(c, roles[c.name], layout)]
+    if len(parsed) == 1 and parsed[0].name not in {*numeric, *forced}:
+        is_words = guess_role(parsed[0], is_first=True) == "identifier"
+        return {parsed[0].name: "category"} if is_words else roles
+    return roles | {cells.name: "identifier" for cells in naming if len(naming) < len(parsed)}
 
 
-def _differs_in_every_row(cells: pl.Series) -> bool:
-    return cells.n_unique() == len(cells) > 4
+def _names_rows(cells: pl.Series, role: Role, layout: Layout) -> bool:
+    if role == "number" and layout.header and cells.name == "column 1":  # As pandas and R write.
+        return bool((cells.diff() == 1).all()) and cells[0] in (0, 1)
+    return role == "category" and cells.n_unique() == len(cells) > 4
 
 
-def _in_one_spelling(cells: pl.Series) -> pl.Series:
-    distinct, first = cells.unique(maintain_order=True).to_list(), dict[str, str]()
-    same = [first.setdefault(meaning(text, fold_letters=False), text) for text in distinct]
-    return cells if same == distinct else cells.replace_strict(distinct, same)
+def _counted(
+    frame: pl.DataFrame, roles: Mapping[str, Role], rows: Batch, layout: Layout
+) -> tuple[Entries, dict[str, list[tuple[str, int]]]]:
+    """The categories and n-grams, and for each of the file's columns their names and numbers."""
+    columns = [Column(name, role) for name, role in roles.items() if role in ("category", "text")]
+    terms: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    if not columns:
+        return Entries.none(len(rows)), terms
+    encoder = Encoder(columns, libsvm=False, ngrams=DEFAULT_NGRAMS, missing=layout.missing)
+    cells = cells_of(TableBatch(**vars(rows), frame=frame), encoder)
+    block = encoder.encode(cells, learn=True)._replace(tags=np.zeros(len(rows), TAGS))
+    if encoder.is_full:
+        raise InputError(
+            f"{rows.file} has {len(encoder.categories):,} categories or more, the limit."
+        )
+    (statistics := Statistics(0, share=0)).add(block)
+    vocabulary = Vocabulary.fit(encoder, statistics, sys.maxsize, scaled=False)
+    spelt: dict[int, tuple[str, str]] = dict(enumerate(encoder.categories, encoder.text_end))
+    for at, (name, texts) in enumerate(zip(encoder.texts, cells.texts, strict=True)):
+        bits = encoder.text_bits
+        found = spell_ngrams(texts, encoder.ngrams, bits, at << bits, vocabulary.ids)
+        spelt |= {id_: (name, ngram) for id_, ngram in found.items()}
+    for column, id_ in enumerate(vocabulary.ids.tolist()):
+        terms[spelt[id_][0]].append((spelt[id_][1], column))
+    return vocabulary.transform(block).entries, terms
 
 
 def _as_days(cells: pl.Series, rows: Batch, day_first: bool | None) -> pl.Series:

@@ -10,13 +10,14 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.exact_features import libsvm_matrix, refuse_missing, table_matrix
-from rosenblatt.files.features.labels import MAX_CLASSES, Classes, LabelTally
+from rosenblatt.files.label_tally import LabelTally
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch
-from rosenblatt.files.reading.numbers import Spelling, blanked
+from rosenblatt.files.reading.numbers import blanked
 from rosenblatt.files.reading.source import ColumnKey, open_data
-from rosenblatt.files.roles import Role
+from rosenblatt.files.roles import forced_roles
+from rosenblatt.labels.written import classes_among
 
 
 @dataclass(kw_only=True)
@@ -100,12 +101,7 @@ def read_labelled(
         if not set(others) <= set(frame.columns):
             raise InputError("The same column is named in --label and in --ignore.")
         targets += [frame.drop_in_place(name) for name in others]
-        named: dict[Role, Sequence[str]] = {
-            "number": columns.numeric,
-            "category": columns.categorical,
-            "text": columns.text,
-        }
-        forced = {source.column(column): role for role in named for column in named[role]}
+        forced = forced_roles(source, columns)
         matrix = table_matrix(frame, source.layout, rows, forced, columns.day_first)
     if not matrix.names:
         raise InputError(f"{source.name} has labels, but no features.")
@@ -127,38 +123,16 @@ def read_labelled(
 def _labels(
     targets: list[pl.Series], rows: Batch, missing: Sequence[str], exact: bool
 ) -> np.ndarray:
+    """The classes are those that training would find."""
     columns = []
-    targets = [blanked(target, target.is_in(list(missing))) for target in targets]
-    for at, target in enumerate(targets):
-        refuse_missing(target, rows, "label")
-        plain, values = Spelling(".").read(target)
-        words = values.null_count() > plain.null_count() or values.null_count() == len(values)
-        if words or target.str.contains(",", literal=True).any():
-            targets[at] = _one_spelling_a_class(target, rows, exact)
-            columns.append(targets[at])
-        else:
-            refuse_missing(blanked(values, values.is_infinite()), rows, "label")
-            whole = plain.str.replace(r"\.0*$", "").cast(pl.Int64, strict=False)
-            if whole.has_nulls() and ((values == values.round()) & (values.abs() < 2**53)).all():
-                whole = values.cast(pl.Int64)
-            columns.append(values if whole.has_nulls() else whole)
-    if any(column.dtype == pl.String for column in columns):
-        arrays = [np.array(target.to_list(), dtype=object) for target in targets]
-        if all(target.str.len_chars().le(100).all() for target in targets):
-            arrays = [array.astype(str) for array in arrays]
-    else:
-        arrays = [column.to_numpy(writable=True) for column in columns]
-    return np.column_stack(arrays) if len(arrays) > 1 else arrays[0]
-
-
-def _one_spelling_a_class(labels: pl.Series, rows: Batch, exact: bool) -> pl.Series:
-    """Join "Yes" and "yes", as training does."""
-    if labels.n_unique() > MAX_CLASSES:
-        return labels
-    (tally := LabelTally()).add(replace(rows, labels=labels))
-    classes, first = Classes.found_in(tally, libsvm=False, exact=exact), dict[int, str]()
-    found = {spelling: classes.find(spelling) for spelling in tally.codes}
-    same = {text: first.setdefault(code, text) for text, code in found.items() if code >= 0}
-    labels = labels.replace_strict(same, default=None, return_dtype=pl.String)
-    refuse_missing(labels, rows, "label")
-    return labels
+    for target in targets:
+        tally = LabelTally(missing)
+        codes = tally.add(replace(rows, labels=target))
+        classes = classes_among(tally.by_spelling(), exact=exact)
+        found = classes.targets(tally.codes)[codes]
+        refuse_missing(blanked(target, pl.Series(found < 0)), rows, "label")
+        is_short = classes.labels.dtype == object and max(map(len, classes.names)) <= 100
+        columns.append((classes.labels.astype(str) if is_short else classes.labels)[found])
+    if len({column.dtype.kind in "if" for column in columns}) > 1:
+        columns = [column.astype(str) for column in columns]
+    return np.column_stack(columns) if len(columns) > 1 else columns[0]

@@ -19,9 +19,10 @@ from safetensors import SafetensorError
 
 from rosenblatt.engine.memory import memory_limit
 from rosenblatt.errors import InputError
+from rosenblatt.files.migrations import MIGRATIONS
 from rosenblatt.safe_output import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _KEY = "rosenblatt"
 _START = b'{"__metadata__":{"rosenblatt":'
@@ -78,7 +79,10 @@ def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
         layouts = described["arrays"]
         _check_fits_memory(path, layouts)
         arrays = {name: _unpack(name, layout, tensors) for name, layout in layouts.items()}
-        return dict(described["header"]), arrays
+        header = dict(described["header"])
+        for version in range(described["version"], FORMAT_VERSION):
+            MIGRATIONS[version](header, arrays)
+        return header, arrays
 
 
 class _RefusalError(InputError):

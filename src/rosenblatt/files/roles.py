@@ -1,23 +1,21 @@
 """Deciding what each column holds, from the first rows of the training data."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
+from rosenblatt.errors import InputError
+from rosenblatt.features.cells import Role
 from rosenblatt.files.dates import (
     are_words,
     could_be_dates,
     parse_days,
-    settle_order,
     without_markers,
 )
-from rosenblatt.files.features.rows import Entries
-
-Role = Literal["number", "date", "category", "text", "identifier"]
+from rosenblatt.files.read_options import ColumnChoices
+from rosenblatt.files.reading import Source
 
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|no\.?|nr\.?|#|row[\W_]?(id|n[a-z]*)?"
@@ -28,23 +26,10 @@ _CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(zip|plz|postal|(zip|post|postal|pin)?code)$|^(邮编|邮政编码)$)|[a-z](Code|Zip)$"
 )
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_DENSEST_WIDTH = 4096
 _PHRASE = 1.6  # The mean number of words from which cells may be text.
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    role: Role
-    # Numbers are kept as (x - origin) / unit, so that float32 holds timestamps and tiny values.
-    origin: float = 0.0
-    unit: float = 1.0
-    day_first: bool | None = None  # None until a date has shown the order.
-
-
-def table_columns(
-    sample: pl.DataFrame, forced: Mapping[str, Role], day_first: bool | None
-) -> list[Column]:
+def table_roles(sample: pl.DataFrame, forced: Mapping[str, Role]) -> dict[str, Role]:
     """Give each column of `sample` a role. Those named in `forced` have theirs already."""
     roles = {
         values.name: forced.get(values.name) or guess_role(values, is_first=position == 0)
@@ -58,20 +43,7 @@ def table_columns(
         cells = sample[used[0]].drop_nulls().cast(pl.String).unique(maintain_order=True)
         if len(cells) and _mean_words(cells.head(500)) >= _PHRASE:
             roles[used[0]] = "text"
-    return [_describe(values, roles[values.name], day_first) for values in sample]
-
-
-def libsvm_columns(sample: Entries) -> list[Column]:
-    """A LIBSVM file that is mostly non-zeros is a table, and is standardised like one."""
-    if not len(sample.ids):
-        return []
-    first, last = int(sample.ids.min()), int(sample.ids.max())
-    width, rows = last - first + 1, len(sample.indptr) - 1
-    if width > _DENSEST_WIDTH or len(sample.ids) < rows * width / 2:
-        return []
-    peaks = np.zeros(last + 1, np.float32)
-    np.maximum.at(peaks, sample.ids, np.abs(sample.values))
-    return [Column(str(i), "number", unit=float(peaks[i]) or 1.0) for i in range(first, last + 1)]
+    return roles
 
 
 def guess_role(values: pl.Series, *, is_first: bool) -> Role:
@@ -137,16 +109,15 @@ def _unread(values: pl.Series, day_first: bool) -> float:
     return parse_days(present, day_first).null_count() / max(1, len(present))
 
 
-def _describe(values: pl.Series, role: Role, day_first: bool | None) -> Column:
-    if role not in ("number", "date"):
-        return Column(values.name, role)
-    if role == "date":
-        day_first = settle_order(values) if day_first is None else day_first
-        values = parse_days(values, bool(day_first))
-    low, high = values.min(), values.max()
-    if not isinstance(low, float) or not isinstance(high, float):
-        low = high = 0.0
-    unit = max(high / 2 - low / 2 or abs(low) or 1.0, 1e-300)
-    return Column(
-        values.name, role, low / 2 + high / 2, unit, day_first if role == "date" else None
-    )
+def forced_roles(source: Source, choices: ColumnChoices) -> dict[str, Role]:
+    chosen: dict[Role, Sequence[str]] = {
+        "number": choices.numeric,
+        "category": choices.categorical,
+        "text": choices.text,
+    }
+    roles: dict[str, Role] = {}
+    for role, columns in chosen.items():
+        for name in map(source.column, columns):
+            if roles.setdefault(name, role) != role:
+                raise InputError(f"The column {name!r} can't be both {roles[name]} and {role}.")
+    return roles

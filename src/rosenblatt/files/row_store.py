@@ -2,21 +2,23 @@
 
 import tempfile
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from rosenblatt.files.features.rows import Entries, Rows
+from rosenblatt.features.block import TAGS, Block, Entries
 
 WINDOW_BYTES = 16 << 20
-_FEWEST_BLOCKS, _MOST_BLOCKS = 128, 2048
+_FEWEST_STRETCHES, _MOST_STRETCHES = 128, 2048
 
 
 class RowStore:
-    """One file for each of the arrays in `Rows`, so that any range of rows can be read.
+    """One file for each of the arrays in a `Block`, so that any range of rows can be read.
 
     The files have no names, and so vanish however the process ends.
     """
@@ -25,7 +27,7 @@ class RowStore:
         self._closing = ExitStack()
         self._files = {
             name: self._closing.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-            for name in ("numbers", "indptr", "ids", "values", "labels")
+            for name in ("numbers", "indptr", "ids", "values", "tags")
         }
         self._writer = self._closing.enter_context(ThreadPoolExecutor(1))
         self._writing = self._writer.submit(self._write, indptr=np.zeros(1, np.int64))
@@ -43,54 +45,75 @@ class RowStore:
     def __len__(self) -> int:
         return self._rows[-1]
 
-    def append(self, rows: Rows) -> None:
+    def append(self, rows: Block) -> None:
         """Start writing the rows, which must not change afterwards."""
         indptr, ids, values = rows.entries
         self._writing.result()
         self._writing = self._writer.submit(
             self._write,
             numbers=rows.numbers,
-            labels=rows.labels,
+            tags=rows.tags,
             indptr=indptr[1:] + self._entries,
             ids=ids,
             values=values,
         )
         self._width = rows.numbers.shape[1]
         self._entries += len(ids)
-        self._rows.append(len(self) + len(rows))
+        self._rows.append(len(self) + rows.rows)
         self._bytes.append(self._bytes[-1] + rows.nbytes)
 
-    def blocks(self, classes: int) -> np.ndarray:
+    def stretches(self, classes: int) -> np.ndarray:
         """Cut the rows into ranges of about equal bytes: an array of (start, stop) pairs.
 
         They are small enough that a window has room for every class of a file sorted by label.
         """
-        per_window = min(max(_FEWEST_BLOCKS, 16 * classes), _MOST_BLOCKS)
+        per_window = min(max(_FEWEST_STRETCHES, 16 * classes), _MOST_STRETCHES)
         count = max(1, self._bytes[-1] * per_window // WINDOW_BYTES)
         cuts = np.interp(np.linspace(0, self._bytes[-1], count + 1), self._bytes, self._rows)
         edges = np.unique(np.rint(cuts).astype(np.int64))
         return np.column_stack([edges[:-1], edges[1:]])
 
-    def windows(self, blocks: np.ndarray, random: np.random.Generator) -> Iterator[Rows]:
-        """Yield the blocks' rows, a window at a time. Each window samples the whole file.
+    def windows(self, stretches: np.ndarray, random: np.random.Generator) -> Iterator[Block]:
+        """Yield the stretches' rows, a window at a time. Each window samples the whole file.
 
         Memory is reused: a window is overwritten by the next but one.
         """
         self._writing.result()
-        blocks = blocks[blocks[:, 0] < blocks[:, 1]]
-        size = np.diff(np.interp(blocks, self._rows, self._bytes)).sum()
-        count = min(len(blocks), int(size // WINDOW_BYTES) + 1)
-        # Every run of `count` neighbouring blocks is dealt out at random, one to each window.
-        hands = np.tile(np.arange(count), (-(-len(blocks) // max(1, count)), 1))
-        dealt = random.permuted(hands, axis=1).ravel()[: len(blocks)]
+        stretches = stretches[stretches[:, 0] < stretches[:, 1]]
+        size = np.diff(np.interp(stretches, self._rows, self._bytes)).sum()
+        count = min(len(stretches), int(size // WINDOW_BYTES) + 1)
+        # Every run of `count` neighbouring stretches is dealt out at random, one to each window.
+        hands = np.tile(np.arange(count), (-(-len(stretches) // max(1, count)), 1))
+        dealt = random.permuted(hands, axis=1).ravel()[: len(stretches)]
         for window in range(count):
-            yield self._read(blocks[dealt == window])
+            yield self._read(stretches[dealt == window])
 
-    def _read(self, ranges: np.ndarray) -> Rows:
-        labels = self._gather("labels", ranges, np.int32)
+    def in_order(self, choose: Callable[[np.ndarray], np.ndarray]) -> Iterator[Block]:
+        """Yield all the rows that `choose` marks by their tags. Memory is reused, as above."""
+        for span, tags in self.tags():
+            if (is_chosen := choose(tags)).any():
+                block = self._read(span)
+                yield block if is_chosen.all() else block.where(is_chosen)
+
+    def picked(self, choose: Callable[[np.ndarray], np.ndarray]) -> Block:
+        """A copy of the few rows that `choose` marks, for which no others are read."""
+        rows = np.concatenate([np.flatnonzero(choose(tags)) + at[0, 0] for at, tags in self.tags()])
+        is_start, is_end = np.diff(rows, prepend=-2) > 1, np.diff(rows, append=len(self) + 1) > 1
+        ranges = np.column_stack([rows[is_start], rows[is_end] + 1]) if len(rows) else [[0, 0]]
+        return self._read(np.asarray(ranges)).where(np.ones(len(rows), bool))
+
+    def tags(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The range and the tags of each block that was appended."""
+        self._writing.result()
+        for pair in pairwise(self._rows):
+            span, tags = np.array([pair]), np.empty(pair[1] - pair[0], TAGS)
+            yield span, self._fill(tags, "tags", span)
+
+    def _read(self, ranges: np.ndarray) -> Block:
+        tags = self._gather("tags", ranges, TAGS)
         numbers = self._gather("numbers", ranges * self._width, np.float32)
-        entries = self._read_entries(ranges) if self._entries else Entries.none(len(labels))
-        return Rows(numbers.reshape(len(labels), self._width), entries, labels)
+        entries = self._read_entries(ranges) if self._entries else Entries.none(len(tags))
+        return Block(numbers.reshape(len(tags), self._width), entries, tags)
 
     def _read_entries(self, ranges: np.ndarray) -> Entries:
         edges = self._gather("indptr", ranges + np.array([0, 1]), np.int64)
@@ -102,14 +125,16 @@ class RowStore:
         ids = self._gather("ids", spans, np.int32)
         return Entries(indptr, ids, self._gather("values", spans, np.float32))
 
-    def _gather(self, name: str, ranges: np.ndarray, dtype: type) -> np.ndarray:
+    def _gather(self, name: str, ranges: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         size, buffers = np.diff(ranges).sum() * np.dtype(dtype).itemsize, self._buffers[name]
         buffers.rotate()
         if len(buffers[0]) < size:
             buffers[0] = np.empty(size + size // 8, np.uint8)
-        array: np.ndarray = buffers[0][:size].view(dtype)
+        return self._fill(buffers[0][:size].view(dtype), name, ranges)
+
+    def _fill(self, array: np.ndarray, name: str, ranges: np.ndarray) -> np.ndarray:
         if array.size:
-            file, view, at = self._files[name], array.data.cast("B"), 0
+            file, view, at = self._files[name], array.view(np.uint8).data, 0
             for start, stop in (ranges * array.itemsize).tolist():
                 file.seek(start)
                 if file.readinto(view[at : at + stop - start]) != stop - start:

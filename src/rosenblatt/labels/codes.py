@@ -28,27 +28,18 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
         return _encode_objects(labels.astype(object, copy=False))
     if labels.dtype.kind in "mM" and np.isnat(labels).any():
         raise InputError(f"y has no label in row {np.isnat(labels).argmax()}.")
-    if labels.dtype.kind == "f":
-        _check_whole_numbers(labels, labels)
-    if labels.dtype.kind in "biuf":
-        low, high = int(labels.min()), int(labels.max())
-        if high - low < _TABLE_SPAN and max(-low, high) < 2**31:
-            return _encode_small_integers(labels, low)
-    return _encode_by_search(labels)
-
-
-def _check_whole_numbers(labels: np.ndarray, shown: np.ndarray) -> None:
-    if not (finite := np.isfinite(labels)).all():
+    if labels.dtype.kind == "f" and not (finite := np.isfinite(labels)).all():
         row = finite.argmin()
         raise InputError(
             f"y contains {'NaN' if np.isnan(labels[row]) else 'infinity'} in row {row}."
         )
-    if (fractional := labels != np.rint(labels)).any():
-        row = fractional.argmax()
-        raise InputError(
-            f"Unknown label type: y is continuous (row {row} holds {shown[row]}), "
-            "but a classifier needs classes."
-        )
+    if labels.dtype.kind in "biu" or (
+        labels.dtype.kind == "f" and (labels == labels.round()).all()
+    ):
+        low, high = int(labels.min()), int(labels.max())
+        if high - low < _TABLE_SPAN and max(-low, high) < 2**31:
+            return _encode_small_integers(labels, low)
+    return _encode_by_search(labels)
 
 
 def _encode_small_integers(labels: np.ndarray, low: int) -> tuple[np.ndarray, np.ndarray]:
@@ -80,7 +71,6 @@ def _encode_objects(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         native = np.array(distinct)
         if native.dtype != object and native.tolist() == distinct:
             return encode_labels(labels.astype(native.dtype))
-        _check_whole_numbers((labels % 1).astype(float), labels)  # Such as integers past 64 bits.
     position = {label: code for code, label in enumerate(distinct)}
     codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
     return np.fromiter(distinct, object, len(distinct)), codes
@@ -105,3 +95,23 @@ def _distinct_objects(values: Any) -> list[Any]:
 def _is_missing(label: Any) -> bool:
     equals_itself = label == label  # False for NaN; pandas' NA gives NA.
     return label is None or not (equals_itself is True or equals_itself is np.True_)
+
+
+def merge_labels(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All the labels of both, and where the old ones and the new ones are among them."""
+    if len(old) == len(new) and old.dtype == new.dtype and (old == new).all():
+        return old, (positions := np.arange(len(old), dtype=np.int32)), positions
+    if old.dtype.kind == new.dtype.kind:
+        both = np.concatenate([old, new])
+    else:  # NumPy would turn numbers into text, or round large ones.
+        both = np.fromiter((x for part in (old, new) for x in _as_objects(part)), object)
+    try:
+        classes, positions = encode_labels(both)
+    except InputError as error:
+        raise InputError(f"The labels {new} are not of the same type as {old}.") from error
+    merged = old if len(classes) == len(old) else classes
+    return merged, positions[: len(old)], positions[len(old) :]
+
+
+def _as_objects(labels: np.ndarray) -> list[Any]:
+    return list(labels) if labels.dtype.kind in "mM" else labels.tolist()

@@ -8,6 +8,7 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
 from rosenblatt.labels.codes import encode_labels
+from rosenblatt.labels.plausibility import refuse_continuous
 from rosenblatt.phrases import listed
 
 # As text, each of these sorts before its opposite, but nobody means it to be the negative class.
@@ -32,14 +33,8 @@ class Labels(NamedTuple):
 
 def sorted_classes(y: Any) -> tuple[list[Any], np.ndarray]:
     """The distinct labels in order, and each row's position among them."""
-    values = np.asarray(y)
-    if values.dtype == object and all(isinstance(value, float) for value in values.flat):
-        values = values.astype(float)
-    if values.ndim == 1 and values.dtype.kind == "f" and (values != np.rint(values)).any():
-        distinct, codes = np.unique(values, return_inverse=True)
-        if len(distinct) == 2 and np.isfinite(distinct).all():  # ±0.5 are classes too.
-            return distinct.tolist(), codes
     classes, codes = encode_labels(y)
+    refuse_continuous(classes, len(codes))
     return list(classes) if classes.dtype.kind in "mM" else classes.tolist(), codes
 
 

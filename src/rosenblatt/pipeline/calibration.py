@@ -7,6 +7,8 @@ yes-or-no unit has one sharpness for each answer.
 
 import numpy as np
 
+from rosenblatt.labels.classes import Classes
+
 _STEPS = 40
 _PRIOR = 10.0  # The precision of a class's log sharpness, before any row is seen.
 
@@ -23,6 +25,15 @@ def fit_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
             rows = (pairs[:, 1] > 0) == answer
             rows |= rows.sum() < 30  # Too few to stand alone.
             sharpness[answer, unit] = _best_sharpness(pairs[rows], truth[rows])
+    return sharpness
+
+
+def checked_sharpness(sharpness: np.ndarray | None, classes: Classes) -> np.ndarray | None:
+    """From a model file."""
+    competing = len(classes) > 2 and not classes.multilabel
+    shape = (1, len(classes)) if competing else (2, len(classes) if classes.multilabel else 1)
+    if sharpness is not None and (sharpness.shape != shape or not np.isfinite(sharpness).all()):
+        raise ValueError("the calibration doesn't fit the classes")
     return sharpness
 
 

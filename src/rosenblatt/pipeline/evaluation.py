@@ -1,15 +1,20 @@
 """Comparing predictions with labels."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rosenblatt.engine.matrices import Matrix
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.labels import NO_LABEL, UNKNOWN, Classes, LabelTally
+from rosenblatt.files.label_tally import LabelTally
+from rosenblatt.files.reading import Batch
+from rosenblatt.labels.classes import NO_LABEL, UNKNOWN, Classes
 from rosenblatt.phrases import listed
+from rosenblatt.pipeline.new_rows import NewRows
+from rosenblatt.progress import progress_bar
 
 _LARGEST_MATRIX = 2_000
 
@@ -43,6 +48,17 @@ class Evaluation:
         return plain
 
 
+def evaluate_rows(
+    rows: NewRows, y: Any, classes: Classes, answer: Callable[[Matrix], np.ndarray]
+) -> Evaluation:
+    keeper = Scorekeeper(classes, rows.source.layout.missing)
+    with progress_bar("Evaluating", 1) as report:
+        for batch in rows.batches(y):
+            keeper.add(batch, answer(rows.matrix(batch)))
+            report(batch.progress, "")
+    return keeper.finish(rows.source.name)
+
+
 class Scorekeeper:
     """Adds up an evaluation batch by batch."""
 
@@ -55,7 +71,7 @@ class Scorekeeper:
         self._confusion = np.zeros((count, count), np.int64) if has_matrix else None
         self._labelled = self._right = 0
 
-    def add(self, batch: Any, predicted: np.ndarray) -> None:
+    def add(self, batch: Batch, predicted: np.ndarray) -> None:
         codes = self.tally.add(batch)
         new = list(self.tally.codes)[len(self._targets) :]
         self._targets = np.concatenate([self._targets, self.classes.targets(new)])
@@ -79,16 +95,16 @@ class Scorekeeper:
     def finish(self, name: str) -> Evaluation:
         if not self._labelled:
             raise InputError(f"No row of {name} has a label.")
-        unknown = dict(self.classes.unknown(self.tally))
+        unknown = dict(self.classes.unknown(self.tally.by_spelling()))
         self._check_labels_match(name, unknown)
-        self.classes.warn_of_unlabelled(self.tally)
+        self.tally.warn_of_unlabelled(self.classes)
         rows, exact_match = self._labelled, None
         accuracy = self._right / rows
         baseline = max([self._support.max(), *unknown.values()]) / rows
         if self.classes.multilabel:
             wrong = self._support + self._predicted - 2 * self._hits
             exact_match, accuracy = accuracy, 1 - wrong.mean() / rows
-            baseline = np.maximum(self._support, rows - self._support).mean() / rows
+            baseline = self.classes.baseline(self._support, rows)
         with np.errstate(invalid="ignore"):
             precision, recall = self._hits / self._predicted, self._hits / self._support
         return Evaluation(

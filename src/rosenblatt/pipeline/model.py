@@ -1,31 +1,41 @@
-"""A classifier together with the way it reads its input."""
+"""A trained model: features, classes, a learner and a calibration. It predicts, saves and loads.
+
+Whatever reads tables is imported on use, so that an estimator, which wraps a `Model` and gives it
+arrays, never waits for Polars.
+"""
 
 import os
-from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.registry import restore_learner
+from rosenblatt.engine.given_weights import GivenWeights
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import Matrix
+from rosenblatt.engine.parameters import Rule
+from rosenblatt.engine.predictors import LinearPredictor, Predictor
+from rosenblatt.engine.registry import Learner, restore_learner
+from rosenblatt.engine.stream import Stream
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.labels import Classes
-from rosenblatt.files.features.scaling import Features
+from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.files.model_file import nest, read_model, reporting_damage, unnest, write_model
-from rosenblatt.files.reading import Layout, ReadOptions
-from rosenblatt.pipeline.calibration import probabilities
-from rosenblatt.pipeline.evaluation import Evaluation, Scorekeeper
-from rosenblatt.pipeline.fitting import Job, Start
-from rosenblatt.pipeline.inputs import Inputs, Label, LearnedInputs, PlainInputs, labelled_batches
-from rosenblatt.pipeline.report import checked_report
-from rosenblatt.pipeline.settings import Settings
-from rosenblatt.pipeline.survey import Survey
-from rosenblatt.pipeline.weights import strongest, with_ngram_names
-from rosenblatt.progress import progress_bar
+from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.labels.classes import Classes, LabelSets, Targets
+from rosenblatt.pipeline.calibration import checked_sharpness, probabilities
+from rosenblatt.pipeline.strongest import strongest
+from rosenblatt.pipeline.training_report import checked_report
+
+if TYPE_CHECKING:
+    from rosenblatt.files.reading import Layout
+    from rosenblatt.pipeline.evaluation import Evaluation
+    from rosenblatt.pipeline.new_rows import NewRows
 
 KIND = "pipeline"
+Label = str | int | None
 
 
 @dataclass(eq=False, repr=False)
@@ -37,36 +47,160 @@ class Model:
     `report` holds what `rosenblatt train --json` prints.
     """
 
-    inputs: Inputs
+    features: Features | ArrayFeatures
     classes: Classes
-    learner: Any
-    sharpness: np.ndarray | None
-    report: dict[str, Any]
+    learner: Learner
+    sharpness: np.ndarray | None = None
+    layout: "Layout | None" = None
+    """How the training file was read, if there was one."""
+    report: dict[str, Any] = field(default_factory=dict)
+    stream: Stream | None = None
+    """The learner's wrapper for learning a few rows at a time, once it has."""
 
     def __repr__(self) -> str:
-        return f"<Model of {len(self.classes)} classes and {self.inputs.width:,} features>"
+        return f"<Model of {len(self.classes)} classes and {self.features.width:,} features>"
 
     @property
     def classes_(self) -> np.ndarray:
         return self.classes.labels.copy()
 
+    # Rows that have been through the features.
+
     @cached_property
-    def predictor(self) -> Any:
+    def predictor(self) -> Predictor:
+        """Answers follow any edit of its weights, and so does further training."""
         return self.learner.predictor()
+
+    def answer(self, X: Matrix, as_scores: bool = False, threads: int | None = None) -> np.ndarray:
+        """Each row's class number, or its scores."""
+        # A stream works out only the weights that the rows use.
+        source = self.predictor if self.stream is None or "predictor" in vars(self) else self.stream
+        return source.answer(X, as_scores, threads)
+
+    def learn(
+        self,
+        X: Matrix,
+        targets: Targets,
+        old_positions: np.ndarray,
+        *,
+        features: Features | None = None,
+        rule: Rule | None = None,
+        class_weights: np.ndarray | None = None,
+        row_weights: np.ndarray | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        on_learned: Callable[[int], None] = lambda updates: None,
+    ) -> None:
+        """Make one pass, whole or not at all, and tell `on_learned` the number of updates.
+
+        The `features` and the targets' classes may have grown from the model's own, whose class k
+        is then number `old_positions[k]`.
+        """
+        stream = self._open_stream(rule or Rule())
+        if X.shape[1] > stream.learner.n_features:
+            (wider := stream.learner.draft()).widen(X.shape[1])
+            stream = Stream(wider, stream.rows_tested, stream.rows_wrong)
+        draft = stream.learner.draft()
+        draft.threads = threads
+        if rule and rule != draft.rule:
+            draft.set_rule(rule)
+        if len(targets.classes) > draft.n_classes:
+            draft.add_classes(len(targets.classes), old_positions)
+        if class_weights is not None:
+            draft.weigh_classes(class_weights)
+
+        def adopt(updates: int) -> None:
+            self.sharpness = self.sharpness if len(targets.classes) == len(self.classes) else None
+            self.features, self.classes = features or self.features, targets.classes
+            self.learner, self.stream = stream.learner, stream
+            vars(self).pop("predictor", None)
+            on_learned(updates)
+
+        order = np.arange(X.shape[0]) if row_weights is None else np.flatnonzero(row_weights)
+        stream.feed(draft, old_positions, X, targets.codes, row_weights, order, seed, adopt)
+
+    def learn_row(self, row: np.ndarray, code: int, updates: np.ndarray) -> bool:
+        """`Stream.feed_one`. Returns False, having done nothing, if the row needs `learn`."""
+        if self.stream is None or "predictor" in vars(self):
+            return False
+        return self.stream.feed_one(row, code, updates)
+
+    def _open_stream(self, rule: Rule) -> Stream:
+        """`rule` is for weights that come with none."""
+        learner, stream = self._current_learner(), self.stream
+        if stream and stream.learner is learner:
+            return stream
+        tested = (stream.rows_tested, stream.rows_wrong) if stream else ()
+        if isinstance(learner, GivenWeights):
+            return Stream(learner.learner(rule), *tested)
+        return Stream(self.growing_learner, *tested)
+
+    def _current_learner(self) -> Learner:
+        """The learner, unless its weights have been edited."""
+        shown = vars(self).get("predictor")
+        if isinstance(self.learner, LinearLearner) and isinstance(shown, LinearPredictor):
+            own = self.learner.predictor()
+            pairs = (own.coef, shown.coef), (own.intercept, shown.intercept)
+            if not all(np.array_equal(*pair) for pair in pairs):
+                return GivenWeights(shown, len(self.classes))
+        return self.learner
+
+    @property
+    def growing_learner(self) -> LinearLearner:
+        if type(self.learner) is not LinearLearner:
+            raise InputError(
+                "A pocket, voted or kernel model can't be trained further. Train a new one on all "
+                "the rows, or use the default estimator, which can."
+            )
+        return self.learner
+
+    @property
+    def growing_features(self) -> Features:
+        if not isinstance(self.features, Features) or self.layout is None:
+            raise InputError(
+                "This model was saved by an estimator. If it is a Perceptron, train it further "
+                "in Python, with rosenblatt.load(path).partial_fit(X, y)."
+            )
+        return self.features
+
+    # Files, frames and other tables.
+
+    def open(
+        self,
+        data: Any,
+        reading: ReadOptions | None = None,
+        label: Label = None,
+        *,
+        need_label: bool = False,
+    ) -> AbstractContextManager["NewRows"]:
+        from rosenblatt.pipeline.new_rows import open_new_rows
+
+        return open_new_rows(
+            self.features, self.layout, data, reading, label, need_label=need_label
+        )
+
+    def _answers(self, data: Any, reading: ReadOptions | None, as_scores: bool) -> np.ndarray:
+        return np.concatenate([self.answer(X, as_scores) for X in self._matrices(data, reading)])
+
+    def _matrices(self, data: Any, reading: ReadOptions | None) -> Iterator[Matrix]:
+        if getattr(data, "shape", ())[:1] == (0,):
+            yield np.empty((0, self.features.width), np.float32)
+            return
+        with self.open(data, reading) as rows:
+            yield from map(rows.matrix, rows.batches())
 
     def predict(self, data: Any, *, reading: ReadOptions | None = None) -> np.ndarray:
         """Each row's label. A multilabel model gives a 0 or 1 for each of `classes_`."""
-        codes = np.concatenate([self.predictor.predict(X) for X in self._rows(data, reading)])
-        return codes.astype(np.int64) if self.classes.multilabel else self.classes.labels[codes]
+        return self.classes.decode(self._answers(data, reading, False))
 
     def decision_function(self, data: Any, *, reading: ReadOptions | None = None) -> np.ndarray:
         """A score for each row and class. Two classes share one, positive for the second."""
-        scores = np.concatenate([self.predictor.scores(X) for X in self._rows(data, reading)])
-        return scores[:, 0] if scores.shape[1] == 1 and not self.classes.multilabel else scores
+        scores = self._answers(data, reading, True)
+        return scores[:, 0] if scores.shape[1] < len(self.classes) else scores
 
     def predict_proba(self, data: Any, *, reading: ReadOptions | None = None) -> np.ndarray:
         """The probability of each of `classes_`, calibrated on rows held out from training."""
-        scores = (self.predictor.scores(X) for X in self._rows(data, reading))
+        scores = (self.answer(X, True) for X in self._matrices(data, reading))
         return np.concatenate([self.probabilities(part) for part in scores])
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
@@ -79,17 +213,12 @@ class Model:
 
     def evaluate(
         self, data: Any, y: Any = None, *, label: Label = None, reading: ReadOptions | None = None
-    ) -> Evaluation:
+    ) -> "Evaluation":
         """Compare the predictions with the data's label column, or with `y`."""
-        with (
-            self.inputs.open(data, reading, label, need_label=y is None) as source,
-            progress_bar("Evaluating", 1) as report,
-        ):
-            keeper = Scorekeeper(self.classes, source.layout.missing)
-            for batch in labelled_batches(source, y):
-                keeper.add(batch, self.predictor.predict(self.inputs.rows(batch, source.layout)))
-                report(batch.progress, "")
-        return keeper.finish(source.name)
+        from rosenblatt.pipeline.evaluation import evaluate_rows
+
+        with self.open(data, reading, label, need_label=y is None) as rows:
+            return evaluate_rows(rows, y, self.classes, self.answer)
 
     def score(self, data: Any, y: Any = None) -> float:
         """The accuracy that `evaluate` finds."""
@@ -108,22 +237,11 @@ class Model:
 
         New classes, categories and words are added; the scaling of known columns stays.
         """
-        start = self.start()
-        survey = Survey(deepcopy(start.features.encoder))
-        with self.inputs.open(data, reading, label, need_label=y is None) as source:
-            parts = [survey.add(batch) for batch in labelled_batches(source, y)]
-        classes = survey.classes(source, exact=exact_labels, earlier=self.classes)
-        classes.warn_of_unlabelled(survey.tally)
-        job = Job(survey, classes, Settings(), start)
-        features = job.features(survey.statistics)
-        learner = job.resumed_learner(features)
-        for rows in parts:
-            learner.learn(*job.examples(features, rows))
-        features = with_ngram_names(features, learner.predictor(), survey)
-        self.sharpness = self.sharpness if classes is self.classes else None
-        self.inputs = LearnedInputs(self.learned_inputs.layout, features)
-        self.classes, self.learner = classes, learner
-        vars(self).pop("predictor", None)
+        from rosenblatt.pipeline.continuing import learn_rows
+
+        features = self.growing_features
+        with self.open(data, reading, label, need_label=y is None) as rows:
+            learn_rows(self, features, rows, y, exact_labels)
         return self
 
     def strongest_weights(self, count: int = 10) -> list[dict[str, Any]]:
@@ -132,7 +250,7 @@ class Model:
         Two classes share one entry, whose positive weights speak for the second. A model that
         isn't linear has none.
         """
-        if not hasattr(self.predictor, "coef"):
+        if not isinstance(self.predictor, LinearPredictor):
             return []
         coef, biases = self.predictor.coef, self.predictor.intercept.tolist()
         labels = self.classes.labels.tolist()[-len(biases) :]
@@ -141,7 +259,7 @@ class Model:
                 "class": label,
                 "bias": bias,
                 "strongest": [
-                    {"feature": self.inputs.name(at), "weight": float(weights[at])}
+                    {"feature": self.features.name(at), "weight": float(weights[at])}
                     for at in strongest(weights, count).tolist()
                 ],
             }
@@ -153,47 +271,32 @@ class Model:
         return {
             "classes": self.classes.labels.tolist(),
             "multilabel": self.classes.multilabel,
-            "features": self.inputs.width,
+            "features": self.features.width,
             "training": self.report or None,
             "weights": self.strongest_weights(count),
         }
 
-    @property
-    def learned_inputs(self) -> LearnedInputs:
-        if not isinstance(self.inputs, LearnedInputs):
-            raise InputError(
-                "This model was saved by an estimator. If it is a Perceptron, train it further "
-                "in Python, with rosenblatt.load(path).partial_fit(X, y)."
-            )
-        return self.inputs
-
-    def start(self) -> Start:
-        return Start(self.learned_inputs.features, self.classes, self.learner)
-
-    def _rows(self, data: Any, reading: ReadOptions | None) -> Iterator[Any]:
-        if getattr(data, "shape", ())[:1] == (0,):
-            yield np.empty((0, self.inputs.width), np.float32)
-            return
-        with self.inputs.open(data, reading, None, need_label=False) as source:
-            for batch in source.batches():
-                yield self.inputs.rows(batch, source.layout)
+    # The model file.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one data-only file, atomically."""
-        learner, learner_arrays = self.learner.snapshot()
-        features, feature_arrays = self.learned_inputs.features.snapshot()
-        header = {
-            "kind": KIND,
-            "learner": learner,
-            "features": features,
-            "layout": self.learned_inputs.layout.to_dict(),
-            "report": self.report,
-        }
-        arrays = {"classes": self.classes.labels}
-        if self.sharpness is not None:
-            arrays["sharpness"] = self.sharpness
-        arrays |= nest("learner", learner_arrays) | nest("features", feature_arrays)
-        write_model(path, header, arrays)
+        write_model(path, *self.snapshot())
+
+    def snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        learner, arrays = self._current_learner().snapshot()
+        header: dict[str, Any] = {"kind": KIND, "learner": learner}
+        optional = {"outputs": self.classes.outputs, "sharpness": self.sharpness}
+        arrays = nest("learner", arrays) | {"classes": self.classes.labels}
+        if isinstance(self.features, Features):
+            header["features"], own = self.features.snapshot()
+            arrays |= nest("features", own)
+        elif self.features.names:
+            optional["feature_names"] = np.array(self.features.names, object)
+        if self.layout:
+            header |= {"layout": self.layout.to_dict(), "report": self.report}
+        if self.stream:
+            header["tested"] = [self.stream.rows_tested, self.stream.rows_wrong]
+        return header, arrays | {name: a for name, a in optional.items() if a is not None}
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
@@ -205,31 +308,30 @@ class Model:
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         learner = restore_learner(header["learner"], unnest("learner", arrays))
-        labels, sharpness = arrays["classes"], arrays.get("sharpness")
-        if header["kind"] == KIND:
+        features: Features | ArrayFeatures = ArrayFeatures(learner.n_features)
+        layout, report, stream = None, {}, None
+        if "features" in header:
             features = Features.restore(header["features"], unnest("features", arrays))
-            inputs: Inputs = LearnedInputs(_fitting_layout(header["layout"], features), features)
-        else:
-            names = arrays.get("feature_names")
-            inputs = PlainInputs(learner.n_features, None if names is None else [*map(str, names)])
-            if names is not None and len(set(names)) != learner.n_features:
-                raise ValueError("the feature names don't fit the weights")
-            labels = np.arange(learner.n_classes) if learner.layer else labels
-        if inputs.width != learner.n_features or labels.shape != (learner.n_classes,):
+            layout = _fitting_layout(header["layout"], features)
+            report = checked_report(header["report"])
+        elif (names := arrays.get("feature_names")) is not None:
+            features = ArrayFeatures(len(names), [*map(str, names)])
+        labels = arrays["classes"]
+        if features.width != learner.n_features or labels.shape != (learner.n_classes,):
             raise ValueError("the weights don't fit the features and classes")
-        if sharpness is not None:
-            competing = len(labels) > 2 and not learner.layer
-            units = len(labels) if competing or learner.layer else 1
-            if (
-                sharpness.shape != (1 if competing else 2, units)
-                or not np.isfinite(sharpness).all()
-            ):
-                raise ValueError("the calibration doesn't fit the classes")
-        report = checked_report(header["report"]) if header["kind"] == KIND else {}
-        return cls(inputs, Classes(labels, learner.layer), learner, sharpness, report)
+        classes = Classes(labels)
+        if learner.layer:
+            classes = LabelSets(labels, arrays.get("outputs", np.arange(2)).reshape(2))
+        if "tested" in header and isinstance(learner, LinearLearner):
+            tested, wrong = header["tested"]
+            stream = Stream(learner, int(tested), float(wrong))
+        sharpness = checked_sharpness(arrays.get("sharpness"), classes)
+        return cls(features, classes, learner, sharpness, layout, report, stream)
 
 
-def _fitting_layout(stored: Any, features: Features) -> Layout:
+def _fitting_layout(stored: Any, features: Features) -> "Layout":
+    from rosenblatt.files.reading import Layout
+
     layout, encoder = Layout.from_dict(stored), features.encoder
     numeric, names = set(layout.numeric), tuple(column.name for column in encoder.columns)
     is_numeric = {"number": True, "date": False, "text": False}

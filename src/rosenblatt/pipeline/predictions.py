@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.new_rows import NewRows
 from rosenblatt.progress import progress_bar
 from rosenblatt.safe_output import FORMULA_START, PLAIN_NUMBER
 
@@ -17,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def prediction_frames(
-    model: Model, source: Any, *, scores: bool, probabilities: bool, show_progress: bool | None
+    model: Model, rows: NewRows, *, scores: bool, probabilities: bool, show_progress: bool | None
 ) -> Iterator[pl.DataFrame]:
     """Yield the column `prediction`, and any scores and probabilities, a batch at a time."""
     classes = model.classes
@@ -25,13 +26,13 @@ def prediction_frames(
     labels = pl.Series("prediction", classes.labels if is_plain else classes.names)
     step = max(1, _CELLS // len(classes))
     with progress_bar("Predicting", 1, show=show_progress) as report:
-        for batch in source.batches():
-            rows = model.inputs.rows(batch, source.layout)
+        for batch in rows.batches():
+            whole = rows.matrix(batch)
             for start in range(0, len(batch), step):
-                X = rows if len(batch) <= step else rows[start : start + step]
-                found = model.predictor.predict(X)
+                X = whole if len(batch) <= step else whole[start : start + step]
+                found = model.answer(X)
                 frame = (_sets(found, labels) if classes.multilabel else labels[found]).to_frame()
-                values: Any = model.predictor.scores(X) if scores or probabilities else None
+                values: Any = model.answer(X, True) if scores or probabilities else None
                 if scores:
                     frame = frame.hstack(_by_class("score", values, classes.names))
                 if probabilities:

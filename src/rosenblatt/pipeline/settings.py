@@ -1,8 +1,8 @@
 """The choices that training from a file takes."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 from rosenblatt.engine.parameters import (
     Rule,
@@ -11,8 +11,10 @@ from rosenblatt.engine.parameters import (
     checked_count,
     checked_number,
 )
+from rosenblatt.engine.registry import LEARNERS, LearnerKind
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.scaling import MAX_NGRAMS
+from rosenblatt.features.ngrams import DEFAULT_NGRAMS, MAX_NGRAMS
+from rosenblatt.files.read_options import ColumnChoices
 
 _MARGIN, _WIDE_MARGIN = 3.0, 10.0
 _MOST_EPOCHS = 50
@@ -22,7 +24,7 @@ _MOST_WEIGHTS = 3 << 23
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(ColumnChoices):
     """See `train`. Columns are given by name, or by position from 1."""
 
     estimator: str = "perceptron"
@@ -30,17 +32,21 @@ class Settings:
     gamma: float | None = None
     degree: int | None = None
     epochs: int | None = None
-    margin: float | None = None
+    relative_margin: float | None = None
+    """Users write `margin`. It counts in mean squared row lengths, where a `Rule`'s is a score."""
     seed: int = 0
     holdout: bool = True
-    numeric: Sequence[str | int] = ()
-    categorical: Sequence[str | int] = ()
-    text: Sequence[str | int] = ()
-    ignore: Sequence[str | int] = ()
-    day_first: bool | None = None
-    ngrams: int = 2
+    ngrams: int = DEFAULT_NGRAMS
     max_features: int | None = None
-    exact_labels: bool = False
+
+    @classmethod
+    def chosen(cls, margin: float | None = None, **options: Any) -> Self:
+        """From the keywords of `train`."""
+        return cls(relative_margin=margin, **options)
+
+    def options(self) -> dict[str, Any]:
+        """The inverse of `chosen`."""
+        return {name.removeprefix("relative_"): value for name, value in asdict(self).items()}
 
     def __post_init__(self) -> None:
         for name in ("numeric", "categorical", "text", "ignore"):
@@ -50,14 +56,14 @@ class Settings:
         for name in ("epochs", "max_features"):
             if getattr(self, name) is not None:
                 checked_count(name, getattr(self, name))
-        if self.margin is not None:
-            checked_number("margin", self.margin, 0, 1e6)
+        if self.relative_margin is not None:
+            checked_number("margin", self.relative_margin, 0, 1e6)
         checked_count("seed", self.seed, 0)
         if checked_count("ngrams", self.ngrams) > MAX_NGRAMS:
             raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")
 
     def _check_estimator(self) -> None:
-        checked_choice("estimator", self.estimator, "perceptron", "pocket", "voted", "kernel")
+        checked_choice("estimator", self.estimator, *LEARNERS)
         checked_choice("kernel", self.kernel, None, "rbf", "poly", "linear")
         for name in ("kernel", "gamma", "degree"):
             if getattr(self, name) is not None and self.estimator != "kernel":
@@ -72,16 +78,15 @@ class Settings:
                 raise InputError("The linear kernel has no --gamma.")
 
     @property
-    def streams(self) -> bool:
-        """Whether the learner can take its rows a window at a time."""
-        return self.estimator == "perceptron"
+    def learner(self) -> LearnerKind:
+        return LEARNERS[self.estimator]
 
     def rule(self, mean_square: float, is_wide: bool = False) -> Rule:
         """The update rule, for rows whose squared length is `mean_square` on average.
 
         A wide margin guards against overfitting, above all on text, but takes epochs to reach.
         """
-        margin = self.margin
+        margin = self.relative_margin
         if margin is None:
             margin = min(_WIDE_MARGIN if is_wide else _MARGIN, 1 + (self.epochs or math.inf) / 3)
         return Rule(margin=margin * (mean_square + 1), average=True)

@@ -1,37 +1,45 @@
-"""Training a model from files or a frame."""
+"""`rosenblatt.train`: from files or a frame, through the procedure, to a model."""
 
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import fields, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 from rosenblatt.engine.epochs import Report
 from rosenblatt.errors import InputError
-from rosenblatt.files.features.labels import Classes
-from rosenblatt.files.features.rows import Rows
-from rosenblatt.files.reading import ReadOptions, Source, open_data
+from rosenblatt.features.block import Block
+from rosenblatt.files.reading import DataBatch, Layout, ReadOptions, Source, open_data
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.phrases import shown
-from rosenblatt.pipeline.fitting import Fit, Job, fit_held_rows
-from rosenblatt.pipeline.inputs import Label, LearnedInputs, pass_on_notes
-from rosenblatt.pipeline.model import Model
-from rosenblatt.pipeline.report import training_report
+from rosenblatt.pipeline import procedure
+from rosenblatt.pipeline.column_plan import plan_encoder
+from rosenblatt.pipeline.dataset import Dataset, MemoryRows
+from rosenblatt.pipeline.first_pass import FirstPass
+from rosenblatt.pipeline.job import Job, Start
+from rosenblatt.pipeline.model import Label, Model
+from rosenblatt.pipeline.new_rows import pass_on_notes
 from rosenblatt.pipeline.settings import Settings
-from rosenblatt.pipeline.streaming import fit_stored_rows
-from rosenblatt.pipeline.survey import Survey, plan_encoder
-from rosenblatt.pipeline.weights import with_ngram_names
+from rosenblatt.pipeline.stored_rows import StoredRows
+from rosenblatt.pipeline.strongest import with_ngram_names
+from rosenblatt.pipeline.training_report import training_report
 from rosenblatt.progress import progress_bar
 
-IN_MEMORY_BYTES = 24 << 20
-"""Parsed rows beyond this size go to temporary files."""
 _KEPT_ON_RESUMING = (
     *("estimator", "kernel", "gamma", "degree", "margin"),
     *("numeric", "categorical", "text", "ignore", "day_first", "ngrams"),
 )
+
+
+class Origin(Protocol):
+    """What training needs to know of its files once they have been read."""
+
+    name: str
+    description: str
+    layout: Layout
 
 
 def train(
@@ -72,98 +80,113 @@ def train(
             "rosenblatt.Perceptron().fit(X, y) for a matrix and its labels."
         )
     given = {f.name: choices.pop(f.name) for f in fields(ReadOptions) if f.name in choices}
-    reading, settings = replace(reading or ReadOptions(), **given), Settings(**choices)
+    reading, settings = replace(reading or ReadOptions(), **given), Settings.chosen(**choices)
     earlier = resume if resume is None or isinstance(resume, Model) else Model.read(resume)
     with ExitStack() as cleanup:
         source = cleanup.enter_context(open_for_training(data, label, reading, settings, earlier))
         with progress_bar("Reading", 1) as report:
-            survey, rows = source.scan(
+            first_pass, rows = source.scan(
                 lambda batches: _read(source, batches, settings, earlier, cleanup, report)
             )
         if earlier is None:
             pass_on_notes(source)
-        classes = find_classes(
-            survey, source, settings, earlier, not earlier and source.label_is_text
-        )
+        job = new_job(first_pass, source, settings, earlier, not earlier and source.label_is_text)
         with progress_bar("Training", settings.epochs) as report:
-            job = Job(survey, classes, settings, earlier.start() if earlier else None, report)
-            fit = fit_held_rows(job, rows) if isinstance(rows, Rows) else fit_stored_rows(job, rows)
+            fit = procedure.fit(replace(job, report=report), rows)
     return finished_model(job, fit, source, earlier)
 
 
+@contextmanager
 def open_for_training(
     data: Any, label: Label, reading: ReadOptions | None, settings: Settings, earlier: Model | None
-) -> Any:
-    """A context manager that gives the `Source`."""
+) -> Iterator[Source]:
     if earlier is None:
+        choices: dict[str, Any] = {"as_number": settings.numeric, "ignore": settings.ignore}
         as_text = (*settings.categorical, *settings.text)
-        choices: Any = {
-            "as_text": as_text,
-            "as_number": settings.numeric,
-            "ignore": settings.ignore,
-        }
-        return open_data(data, reading, label, **choices)
+        with open_data(data, reading, label, as_text=as_text, **choices) as source:
+            yield source
+        return
+    given, defaults = settings.options(), Settings().options()
     for name in _KEPT_ON_RESUMING:
-        if getattr(settings, name) != getattr(Settings, name):
+        if given[name] != defaults[name]:
             option = name.replace("_", "-")
             raise InputError(f"A resumed model keeps its features and its rule: drop --{option}.")
-    return earlier.learned_inputs.open(data, reading, label, need_label=True)
+    _start_of(earlier)  # A model that can't go on is refused before any file is read.
+    with earlier.open(data, reading, label, need_label=True) as rows:
+        assert isinstance(rows.source, Source)
+        yield rows.source
+
+
+def _start_of(model: Model) -> Start:
+    return Start(model.growing_features, model.classes, model.growing_learner)
 
 
 def _read(
     source: Source,
-    batches: Iterator[Any],
+    batches: Iterator[DataBatch],
     settings: Settings,
     earlier: Model | None,
     cleanup: ExitStack,
     report: Report,
-) -> tuple[Survey, Rows | RowStore]:
+) -> tuple[FirstPass, Dataset]:
     if earlier is None:
         encoder, batches = plan_encoder(source, batches, settings)
     else:
-        encoder = deepcopy(earlier.start().features.encoder)
-    survey, held, size, store = Survey(encoder), [], 0, None
+        encoder = deepcopy(earlier.growing_features.encoder)
+    first_pass, held, store = FirstPass(encoder), [], None
     for batch in batches:
-        held.append(survey.add(batch))
-        size += held[-1].nbytes
-        if size > IN_MEMORY_BYTES and settings.streams:
+        held.append(first_pass.add(batch))
+        if first_pass.nbytes > procedure.SMALL_BYTES and settings.learner.streams:
             store = cleanup.enter_context(RowStore()) if store is None else store
             while held:
                 store.append(held.pop(0))
-        report(batch.progress, f"{survey.statistics.rows:,} rows")
-    return survey, Rows.joined(held) if store is None else store
+        report(batch.progress, f"{first_pass.rows:,} rows")
+    return first_pass, MemoryRows(Block.joined(held)) if store is None else StoredRows(store)
 
 
-def find_classes(
-    survey: Survey, source: Source, settings: Settings, earlier: Model | None, as_text: bool = False
-) -> Classes:
-    known = earlier.classes if earlier else None
-    classes = survey.classes(source, exact=settings.exact_labels, earlier=known, as_text=as_text)
-    if not (classes.multilabel or (classes.targets(survey.tally.codes) >= 0).any()):
-        raise InputError(f"No row of {source.name} has a label.")
+def new_job(
+    first_pass: FirstPass,
+    origin: Origin,
+    settings: Settings,
+    earlier: Model | None,
+    labels_are_text: bool = False,
+) -> Job:
+    classes = first_pass.classes(
+        origin.layout.label,
+        exact=settings.exact_labels,
+        earlier=earlier.classes if earlier else None,
+        as_text=labels_are_text,
+    )
+    job = Job(first_pass, classes, settings, _start_of(earlier) if earlier else None)
+    if not job.rows:
+        raise InputError(f"No row of {origin.name} has a label.")
     if len(classes) < 2:
         raise InputError(
-            f"Every row of {source.name} has the label {shown(classes.names[0])}, but a classifier "
+            f"Every row of {origin.name} has the label {shown(classes.names[0])}, but a classifier "
             "needs two classes or more. Is --label the right column?"
         )
-    classes.warn_of_unlabelled(survey.tally)
-    return classes
+    if classes.multilabel and not settings.learner.streams:
+        raise InputError(
+            f"The {settings.estimator} estimator takes one label a row, but these rows have "
+            "several. Leave --estimator out."
+        )
+    first_pass.tally.warn_of_unlabelled(classes)
+    return job
 
 
-def finished_model(job: Job, fit: Fit, source: Source, earlier: Model | None) -> Model:
-    if (encoder := job.survey.encoder).is_full:
+def finished_model(job: Job, fit: procedure.Fit, origin: Origin, earlier: Model | None) -> Model:
+    if (encoder := job.first_pass.encoder).is_full:
         largest = max(encoder.spellings, key=lambda name: len(encoder.spellings[name]))
         warnings.warn(
             f"Only the first {len(encoder.categories):,} categories are used, most of them from "
             f"column {shown(largest)}. --ignore leaves it out, and --text hashes all its values.",
             stacklevel=1,
         )
-    layout = earlier.learned_inputs.layout if earlier else source.layout
-    features = replace(fit.features)  # Without the lookup table, which saving has no use for.
-    features = with_ngram_names(features, fit.learner.predictor(), job.survey)
+    layout, learner = (earlier and earlier.layout) or origin.layout, fit.trained.learner
+    features = with_ngram_names(fit.trained.features, learner, job.first_pass.samples)
     sharpness = fit.sharpness
     # A resumed model may have met the held-out rows before, and would seem too sure of them.
     if earlier and earlier.sharpness is not None and job.classes is earlier.classes:
         sharpness = earlier.sharpness
-    report = training_report(job, fit, layout, source.description)
-    return Model(LearnedInputs(layout, features), job.classes, fit.learner, sharpness, report)
+    report = training_report(job, fit, layout, origin.description)
+    return Model(features, job.classes, learner, sharpness, layout, report)

@@ -1,0 +1,90 @@
+"""What every fit to one data set shares: its labels, its settings and any model to start from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.epochs import Report
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import Matrix, is_sparse
+from rosenblatt.engine.parameters import Rule
+from rosenblatt.features.block import Block
+from rosenblatt.features.chain import Features
+from rosenblatt.features.statistics import Statistics, sample_share
+from rosenblatt.labels.classes import Classes
+from rosenblatt.pipeline.first_pass import FirstPass
+from rosenblatt.pipeline.settings import Settings
+
+
+class Start(NamedTuple):
+    """The model that training continues from."""
+
+    features: Features
+    classes: Classes
+    learner: LinearLearner
+
+
+@dataclass(frozen=True)
+class Job:
+    first_pass: FirstPass
+    classes: Classes
+    settings: Settings
+    start: Start | None = None
+    report: Report | None = None
+
+    @cached_property
+    def _targets(self) -> np.ndarray:
+        return self.classes.targets(self.first_pass.tally.codes)
+
+    @cached_property
+    def rows(self) -> int:
+        """Those that have a label."""
+        return int(self.first_pass.tally.counts[self.classes.has_label(self._targets)].sum())
+
+    def has_label(self, tags: np.ndarray) -> np.ndarray:
+        return self.classes.has_label(self._targets)[tags["label"]]
+
+    def targets(self, tags: np.ndarray) -> np.ndarray:
+        return self._targets[tags["label"]]
+
+    def examples(self, features: Features, block: Block) -> tuple[Matrix, np.ndarray]:
+        """Labelled rows, as the engine takes them. The block is used up."""
+        return features.matrix(block), self.targets(block.tags)
+
+    def new_statistics(self) -> Statistics:
+        encoder, nbytes = self.first_pass.encoder, self.first_pass.nbytes
+        share = sample_share(self.rows, nbytes * self.rows // self.first_pass.rows)
+        return Statistics(len(encoder.numbers), share, with_peaks=encoder.libsvm)
+
+    def features(self, statistics: Statistics, earlier: Features | None = None) -> Features:
+        """Those of the rows behind `statistics`, after the `earlier` ones or the start's."""
+        encoder, most = self.first_pass.encoder, self.settings.most_features(len(self.classes))
+        if earlier := earlier or (self.start.features if self.start else None):
+            return earlier.extended(encoder, statistics, most)
+        return Features.fit(encoder, statistics, most)
+
+    def rule(self, sample: Matrix) -> Rule:
+        """The update rule, with a margin that suits rows like these."""
+        values = sample.data if is_sparse(sample) else sample.ravel()
+        mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
+        is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
+        return self.settings.rule(mean_square, is_wide)
+
+    def new_learner(self, sample: Matrix) -> LinearLearner:
+        classes, layer = len(self.classes), self.classes.multilabel
+        feature_major = is_sparse(sample) and (classes > 2 or layer)
+        return LinearLearner(
+            self.rule(sample), classes, sample.shape[1], np.float32, layer, feature_major
+        )
+
+    def resumed_learner(self, features: Features) -> LinearLearner | None:
+        """A copy of the start's, with room for new classes and columns."""
+        if self.start is None:
+            return None
+        learner = self.start.learner.copy()
+        learner.widen(features.width)
+        if self.classes is not self.start.classes:
+            learner.add_classes(len(self.classes), self.classes.positions_of(self.start.classes))
+        return learner

@@ -1,0 +1,203 @@
+"""Reading rows for a model that exists: as its training file was read, or as plain numbers."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, is_sparse
+from rosenblatt.errors import InputError
+from rosenblatt.features.chain import ArrayFeatures, Features
+from rosenblatt.features.encoder import MAX_FEATURE_INDEX
+from rosenblatt.features.scaling import Scaling
+from rosenblatt.files.plain_cells import block_of
+from rosenblatt.files.reading import (
+    Batch,
+    Layout,
+    ReadOptions,
+    Source,
+    SparseBatch,
+    TableBatch,
+    open_data,
+)
+from rosenblatt.files.reading.layout import loosely
+from rosenblatt.labels.codes import encode_labels
+from rosenblatt.phrases import shown
+
+_MATRIX_ROWS = 1 << 14
+_FEWEST_TO_COMPARE, _MOST_COMPARED = 5, 200
+_FAR = 20  # Standard deviations from the training mean.
+
+
+@dataclass
+class NewRows:
+    """An open source, and the features to put its batches through."""
+
+    source: "Source | MatrixSource"
+    features: Features | ArrayFeatures
+
+    def batches(self, y: Any = None) -> Iterator[Batch]:
+        """With their labels taken from `y` if that is given."""
+        return self.source.batches() if y is None else _labelled(self.source.batches(), y)
+
+    def matrix(self, batch: Batch) -> Matrix:
+        features, layout = self.features, self.source.layout
+        if isinstance(features, ArrayFeatures):
+            return _plain_matrix(batch, layout, features.width)
+        block = block_of(batch, features.encoder, layout.missing)
+        if not layout.sparse:
+            _warn_of_other_units(features, batch, block.numbers)
+        return features.matrix(block)
+
+
+@contextmanager
+def open_new_rows(
+    features: Features | ArrayFeatures,
+    layout: Layout | None,
+    data: Any,
+    reading: ReadOptions | None = None,
+    label: str | int | None = None,
+    *,
+    need_label: bool = False,
+) -> Iterator[NewRows]:
+    """`layout` is that of the training file. A model that was fitted on an array has none."""
+    if layout and layout.sparse and (is_sparse(data) or isinstance(data, np.ndarray)):
+        if need_label:
+            raise InputError("A matrix holds no labels: pass them as y.")
+        yield NewRows(MatrixSource(data, layout), features)
+        return
+    with ExitStack() as stack:
+        columns = None
+        if isinstance(features, ArrayFeatures):
+            found = Layout()
+            # A first look tells the format and the label's name, but needs two columns.
+            if need_label or features.width > 1:
+                look = stack.enter_context(open_data(data, reading))
+                data = look if look.paths else data
+                if look.layout.sparse:
+                    any(look.layout.first_index == 0 for _ in look.batches())
+                found = look.layout
+            like = found if found.sparse else _plain_layout(features, found)
+        else:
+            assert layout is not None
+            _refuse_bare_texts(features, data)
+            columns = None if layout.sparse else features.encoder.used
+            data = data.toarray() if is_sparse(data) else data
+            like = replace(layout, missing=(*layout.missing, *(reading.missing if reading else ())))
+        source = stack.enter_context(
+            open_data(data, reading, label, like=like, columns=columns, need_label=need_label)
+        )
+        yield NewRows(source, features)
+        pass_on_notes(source)
+
+
+def _refuse_bare_texts(features: Features, data: Any) -> None:
+    encoder = features.encoder
+    first = data[0] if isinstance(data, list | tuple) and data else None
+    is_phrase = isinstance(first, str) and " " in first and not Path(first).suffix[1:].isalnum()
+    if is_phrase and encoder.texts and not os.path.exists(str(first)):
+        raise InputError(
+            f"A list of strings names files. Pass texts as {{{encoder.texts[0]!r}: texts}}."
+        )
+
+
+def _warn_of_other_units(features: Features, batch: Batch, numbers: np.ndarray) -> None:
+    """Such as 12 where training had 12%, or columns without a header in another order."""
+    if len(numbers) < _FEWEST_TO_COMPARE:
+        return
+    scaling = features.step(Scaling)
+    sample = numbers[:: len(numbers) // _MOST_COMPARED + 1]
+    is_far = np.abs(sample - scaling.means) * scaling.scales > _FAR
+    for at in np.flatnonzero(is_far.mean(axis=0) > 0.5)[:5].tolist():
+        column = features.encoder.numbers[at]
+        mean = column.origin + float(scaling.means[at]) * column.unit
+        usual = f", whose mean was {mean:.4g}" if column.role == "number" else ""
+        warnings.warn(
+            f"{batch.file}, column {shown(column.name)}: most values are far from those in "
+            f"training{usual}, so the predictions may be wrong. Is the unit the same?",
+            stacklevel=1,
+        )
+
+
+def _plain_layout(columns: ArrayFeatures, found: Layout) -> Layout:
+    features = tuple(map(columns.name, range(columns.width)))
+    taken = set(map(loosely, features))
+    spare = [name for name in found.names if columns.names and loosely(name) not in taken]
+    label = spare[-1] if spare and found.header else "label"
+    while loosely(label) in taken:
+        label += " column"
+    return Layout(
+        names=(*features, label),
+        label=label,
+        features=features,
+        numeric=features,
+        units=("",) * columns.width,
+        header=columns.names is not None,
+    )
+
+
+def _plain_matrix(batch: Batch, layout: Layout, width: int) -> Matrix:
+    if isinstance(batch, SparseBatch):
+        return as_rows(batch.matrix(width + layout.first_index)[:, layout.first_index :])
+    assert isinstance(batch, TableBatch)
+    for column in batch.frame:
+        if column.has_nulls():
+            raise InputError(
+                f"{batch.place(column.is_null().arg_true()[0])}, column {column.name!r}: the "
+                "number is missing, and a model saved by an estimator has none to fill in."
+            )
+    return batch.frame.to_numpy(order="c")
+
+
+class MatrixSource:
+    """A matrix for a LIBSVM model, with the file's first index as column 0, as loaders give it."""
+
+    name, notes, paths = "the matrix", (), ()
+
+    def __init__(self, matrix: Any, layout: Layout) -> None:
+        from scipy.sparse import csr_array
+
+        rows = as_rows(matrix)
+        check_finite(rows)
+        self._rows, self.layout = csr_array(rows, copy=True), layout
+        self._rows.sum_duplicates()
+
+    def batches(self) -> Iterator[SparseBatch]:
+        count, first = self._rows.shape[0], self.layout.first_index
+        for start in range(0, count, _MATRIX_ROWS):
+            rows = self._rows[start : start + _MATRIX_ROWS]
+            yield SparseBatch(
+                file=self.name,
+                lines=np.arange(rows.shape[0]) + start + 1,
+                unit="row",
+                progress=(start + rows.shape[0]) / count,
+                data=rows.data,
+                indices=np.minimum(rows.indices, MAX_FEATURE_INDEX - first) + first,
+                indptr=rows.indptr,
+                width=rows.shape[1] + first,
+            )
+
+
+def _labelled(batches: Iterator[Batch], y: Any) -> Iterator[Batch]:
+    classes, codes = encode_labels(y)
+    is_bool = classes.dtype == bool
+    names = pl.Series([str(c).lower() if is_bool else str(c).strip() for c in classes.tolist()])
+    done = 0
+    for batch in batches:
+        done += len(batch)
+        if done <= len(codes):
+            batch.labels = names.gather(codes[done - len(batch) : done])
+            yield batch
+    if done != len(codes):
+        raise InputError(f"There are {done:,} rows, but {len(codes):,} labels in y.")
+
+
+def pass_on_notes(source: Source) -> None:
+    for note in source.notes:
+        warnings.warn(note, stacklevel=1)

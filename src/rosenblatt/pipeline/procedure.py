@@ -1,0 +1,141 @@
+"""The one procedure: split, train, measure and calibrate, wherever the rows are."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.parameters import Schedule
+from rosenblatt.engine.predictors import Predictor
+from rosenblatt.engine.registry import Learner
+from rosenblatt.engine.stopping import Outcome
+from rosenblatt.errors import InputError
+from rosenblatt.features.block import Block
+from rosenblatt.features.chain import Features
+from rosenblatt.features.statistics import Statistics
+from rosenblatt.pipeline.dataset import Dataset, MemoryRows
+from rosenblatt.pipeline.job import Job
+from rosenblatt.pipeline.measure import Measure
+from rosenblatt.pipeline.splitting import FOLDS, Splitter
+
+SMALL_BYTES = 24 << 20
+"""Parsed rows up to this size stay in memory, and are worth training on more than once."""
+
+_FEWEST_TO_SPLIT = 10
+_ENOUGH_HELD_OUT = 5_000
+_HELD_OUT_ROWS, _MOST_HELD_OUT = 20_000, 0.1
+
+
+class Trained(NamedTuple):
+    features: Features
+    learner: Learner
+    outcome: Outcome
+    statistics: Statistics
+
+
+class Fit(NamedTuple):
+    trained: Trained
+    measure: Measure
+    measured_on: str = "training"
+    sharpness: np.ndarray | None = None
+
+
+def fit(job: Job, data: Dataset) -> Fit:
+    if job.rows < job.first_pass.rows:
+        data = data.where(job.has_label)
+    if not job.settings.holdout or job.rows < _FEWEST_TO_SPLIT:
+        return _unmeasured(job, _train_main(job, data))
+    is_small = job.first_pass.nbytes <= SMALL_BYTES or not job.settings.learner.streams
+    return (_cross_validate if is_small else _train_once)(job, data, Splitter.of(job, data))
+
+
+def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
+    """Hold out fifths until enough rows have been measured, and then train afresh on all."""
+    measure = Measure(job.classes)
+    for fold in range(FOLDS):
+        bounds = fold / FOLDS, (fold + 1) / FOLDS
+        if trained := _train(job, data.where(splitter.outside(*bounds))):
+            measure.merge(_measure(job, trained, data.where(splitter.between(*bounds))))
+        if measure.rows >= _ENOUGH_HELD_OUT:
+            break
+    trained = _train_main(job, data)
+    return _measured(job, trained, measure)
+
+
+def _train_once(job: Job, data: Dataset, splitter: Splitter) -> Fit:
+    """Train on all but a few rows, measure on those, and then learn from them too."""
+    share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / job.rows)
+    held = data.few(splitter.between(0, share))
+    trained = _train_main(job, data.where(splitter.outside(0, share)))
+    measure = _measure(job, trained, held)
+    return _measured(job, _with_last_pass(job, trained, held) if measure.rows else trained, measure)
+
+
+def _with_last_pass(job: Job, trained: Trained, held: Dataset) -> Trained:
+    features, learner, outcome, statistics = trained
+    assert isinstance(learner, LinearLearner)
+    statistics.merge(held.total(job.new_statistics, Statistics.add))
+    if features.width < job.settings.most_features(len(job.classes)):
+        features = job.features(statistics, features)
+    statistics.drop_ids()
+    learner.widen(features.width)
+    one_pass = Schedule(max_iter=1, tol=None, seed=job.settings.seed)
+    last, _ = held.train(job, features, learner, one_pass)
+    assert isinstance(last, LinearLearner)
+    last.separated[:] = outcome.converged
+    return Trained(features, last, outcome, statistics)
+
+
+def _train_main(job: Job, data: Dataset) -> Trained:
+    if trained := _train(job, data, is_main=True):
+        return trained
+    raise InputError("The rows have labels, but no features to learn from.")
+
+
+def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
+    """Nothing is learned from any other rows, not even a mean or a word."""
+    statistics = data.total(job.new_statistics, Statistics.add)
+    if not statistics.rows or not (features := job.features(statistics)).width:
+        return None
+    start, schedule = job.resumed_learner(features), job.settings.schedule(statistics.rows)
+    learner, outcome = data.train(job, features, start, schedule, is_main=is_main)
+    trained = Trained(features, learner, outcome, statistics)
+    has_average = job.settings.learner.streams
+    if has_average and outcome.converged and _measure(job, trained, data).accuracy < 1:
+        assert isinstance(learner, LinearLearner)
+        # The average still carries early errors, while the last weights are known to make none.
+        learner.set_rule(replace(learner.rule, average="auto"))
+    return trained
+
+
+def _measure(job: Job, trained: Trained, data: Dataset) -> Measure:
+    predictor = trained.learner.predictor()
+    add = partial(_add_block, job, trained.features, predictor, _score_unit(trained, predictor))
+    return data.total(partial(Measure, job.classes), add)
+
+
+def _add_block(
+    job: Job, features: Features, predictor: Predictor, unit: float, measure: Measure, block: Block
+) -> None:
+    measure.add(predictor, *job.examples(features, block.usable()), unit)
+
+
+def _score_unit(trained: Trained, predictor: Predictor) -> float:
+    """The typical size of the scores on the training rows, which differs from fit to fit."""
+    sample = trained.statistics.sample
+    some = sample.where(np.arange(sample.rows) % (sample.rows // 1000 + 1) == 0)
+    return float(np.abs(predictor.scores(trained.features.matrix(some))).mean()) or 1.0
+
+
+def _measured(job: Job, trained: Trained, measure: Measure) -> Fit:
+    if not measure.rows:
+        return _unmeasured(job, trained)
+    sharpness = measure.sharpness(_score_unit(trained, trained.learner.predictor()))
+    method = "cross-validation" if measure.rows == job.rows else "held-out"
+    return Fit(trained, measure, method, sharpness)
+
+
+def _unmeasured(job: Job, trained: Trained) -> Fit:
+    return Fit(trained, _measure(job, trained, MemoryRows(trained.statistics.sample)))

@@ -1,0 +1,68 @@
+"""The account of a training run, which `train` prints and the model file keeps."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:  # Opening a model file needs none of these.
+    from rosenblatt.files.reading import Layout
+    from rosenblatt.pipeline.job import Job
+    from rosenblatt.pipeline.procedure import Fit
+
+_KEYS = {
+    int: ("rows", "features", "epochs", "measured_rows"),
+    float: ("accuracy", "baseline"),
+    bool: ("multilabel", "resumed"),
+    str: ("format", "label", "estimator", "stop_reason", "measured_on"),
+    list: ("classes", "columns"),
+}
+
+
+def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) -> dict[str, Any]:
+    return {
+        "rows": job.first_pass.rows,
+        "format": description,
+        "label": layout.label,
+        "classes": job.classes.labels.tolist(),
+        "multilabel": job.classes.multilabel,
+        "columns": _describe_columns(layout, fit),
+        "features": fit.trained.features.width,
+        "estimator": job.settings.estimator,
+        "resumed": job.start is not None,
+        "epochs": len(fit.trained.outcome.mistakes),
+        "stop_reason": fit.trained.outcome.stop_reason,
+        "accuracy": fit.measure.accuracy,
+        "baseline": fit.measure.baseline,
+        "measured_on": fit.measured_on,
+        "measured_rows": fit.measure.rows,
+    }
+
+
+def _describe_columns(layout: "Layout", fit: "Fit") -> list[dict[str, Any]]:
+    if layout.sparse:
+        return []
+    encoder, statistics = fit.trained.features.encoder, fit.trained.statistics
+    described: dict[str, dict[str, Any]] = {
+        name: {"name": name, "role": "label" if name == layout.label else "ignored"}
+        for name in layout.names
+    }
+    for column in encoder.columns:
+        described[column.name]["role"] = column.role
+    missing = statistics.rows - statistics.moments[0].astype(np.int64)
+    for column, count in zip(encoder.numbers, missing.tolist(), strict=True):
+        described[column.name]["missing"] = count
+    for name, count in Counter(name for name, _ in encoder.categories).items():
+        described[name]["categories"] = count
+    return list(described.values())
+
+
+def checked_report(report: dict[str, Any]) -> dict[str, Any]:
+    """A report from a model file, once its values are known to be of the right types."""
+    values = [(report[key], kind) for kind, keys in _KEYS.items() for key in keys]
+    for column in report["columns"]:
+        values += [(column["name"], str), (column["role"], str)]
+        values += [(column.get(count, 0), int) for count in ("missing", "categories")]
+    if not all(type(value) is kind for value, kind in values):
+        raise ValueError("the training report is damaged")
+    return report
