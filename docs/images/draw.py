@@ -1,7 +1,10 @@
-"""Redraw the pictures of the tutorial: `python docs/images/draw.py`. The last needs Chromium."""
+"""Redraw the pictures of the tutorial: `python docs/images/draw.py`. The pages need Chromium."""
 
 import io
+import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,8 +14,9 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from rosenblatt import trace
+from rosenblatt.language import current_language, speaking
 from rosenblatt.plots import plot_boundary, save_page, save_plot
-from rosenblatt.plots.style import INK, POSITIVE, new_figure
+from rosenblatt.plots.style import INK, POSITIVE, new_figure, plain
 
 HERE = Path(__file__).parent
 RUN = trace([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
@@ -27,6 +31,12 @@ def save_small(png, name):
 def save(figure, name, dpi=100):
     figure.savefig(png := io.BytesIO(), dpi=dpi)
     save_small(png, name)
+
+
+def add_legend(figure, ax):
+    handles, labels = ax.get_legend_handles_labels()
+    place = {"loc": "outside lower center", "ncols": 3, "frameon": False}
+    figure.legend(handles, labels, prop={"family": plain(*labels)["fontfamily"]}, **place)
 
 
 def neuron():
@@ -54,47 +64,61 @@ def neuron():
     save(ax.figure, "neuron.png")
 
 
-def seven_updates():
+def seven_updates(suffix):
     figure = new_figure(12, 6.2)
     for step, ax in enumerate(figure.subplots(2, 4, sharex=True, sharey=True).flat):
         plot_boundary(RUN, ax=ax, step=step, history=1)
         ax.label_outer()
         ax.get_legend().remove()
         ax.title.set_fontsize(10)
-    figure.legend(
-        *ax.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
-    )
-    save(figure, "seven_updates.png", dpi=90)
+    add_legend(figure, ax)
+    save(figure, f"seven_updates{suffix}.png", dpi=90)
 
 
-def gates():
+def gates(suffix):
     figure = new_figure(10.5, 4.2)
     targets = {"AND": [0, 0, 0, 1], "OR": [0, 1, 1, 1], "XOR": [0, 1, 1, 0]}
     for (name, y), ax in zip(targets.items(), figure.subplots(1, 3), strict=True):
         run = trace([[0, 0], [0, 1], [1, 0], [1, 1]], y)
         plot_boundary(run, ax=ax, history=0 if run.converged else 3)
-        ax.set_title(f"{name}: {run.formula() if run.converged else 'back at the start'}")
+        stuck = "回到初值" if suffix else "back at the start"
+        ax.set_title(f"{name}: {run.formula() if run.converged else stuck}")
         ax.get_legend().remove()
-    figure.legend(
-        *ax.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
-    )
-    save(figure, "gates.png", dpi=90)
+    add_legend(figure, ax)
+    save(figure, f"gates{suffix}.png", dpi=90)
 
 
-def page():
+def pages(suffix):
+    play = [
+        sys.executable,
+        "-m",
+        "rosenblatt",
+        "play",
+        "--no-browser",
+        "--lang",
+        current_language(),
+    ]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         save_page(RUN, path := Path(folder, "run.html"))
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1100, "height": 680})
+        tab = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         tab.goto(path.as_uri())
         tab.click("tr[data-step='6']")
         tab.mouse.move(0, 0)
-        save_small(io.BytesIO(tab.screenshot()), "page.png")
+        save_small(io.BytesIO(tab.screenshot()), f"page{suffix}.png")
+        with subprocess.Popen(play, stdout=subprocess.PIPE, encoding="utf-8") as server:
+            try:
+                tab.goto(re.search(r"http\S+", server.stdout.readline())[0])
+                tab.wait_for_selector("#plot .band")
+                save_small(io.BytesIO(tab.screenshot()), f"play{suffix}.png")
+            finally:
+                server.terminate()
 
 
 if __name__ == "__main__":
     neuron()
-    seven_updates()
-    gates()
     save_plot(RUN, HERE / "three_points.gif")
-    page()
+    for language, suffix in ("en", ""), ("zh", ".zh"):
+        with speaking(language):
+            seven_updates(suffix)
+            gates(suffix)
+            pages(suffix)

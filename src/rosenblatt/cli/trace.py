@@ -130,7 +130,8 @@ def trace(
         print(getattr(steps, style)().rstrip("\n") if style else steps)
         for unit, ending in zip(run.units, endings, strict=False):
             for sentence in ending.sentences():
-                text = sentence if unit is run else printable(f"{unit.name}: {sentence}")
+                named = say("{subject}: {text}", subject=printable(unit.name), text=sentence)
+                text = sentence if unit is run else named
                 print(text, file=sys.stdout if style in (None, Style.text) else sys.stderr)
     if not (style or output) and steps.elided:
         print(say("For the whole table, add --table text or -o FILE."), file=sys.stderr)

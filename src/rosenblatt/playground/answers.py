@@ -23,6 +23,7 @@ from rosenblatt.textbook.trace_arguments import whole_number
 from rosenblatt.textbook.typesetting import Grid, as_csv
 
 _PROOF_SECONDS = 2
+_PAGE_CELLS = 50_000  # Steps times features: some seconds of writing.
 _NEAR = 20  # How many steps to each side of the wanted one are sent.
 
 
@@ -58,7 +59,7 @@ def _table_file(setup: Setup) -> str:
 
 def _page_file(setup: Setup) -> str:
     run, ending = _traced(setup)
-    return offline_page(run, setup.notation, [ending])
+    return offline_page(run, setup.notation, [ending], _PAGE_CELLS)
 
 
 DOWNLOADS: dict[str, Callable[[Setup], str]] = {

@@ -48,9 +48,11 @@ def save_page(
     write_text(path, offline_page(run, notation, endings))
 
 
-def offline_page(run: Run | Layer, notation: str, endings: Sequence[RunEnding] | None) -> str:
+def offline_page(
+    run: Run | Layer, notation: str, endings: Sequence[RunEnding] | None, max_cells: int = MAX_CELLS
+) -> str:
     check_notation(notation)
-    _check_size(run)
+    _check_size(run, max_cells)
     if endings is None:
         X = run.units[0].steps.data.x.values()
         endings = [ending_of(unit, X) for unit in run.units]
@@ -106,13 +108,13 @@ def _digest(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _check_size(run: Run | Layer) -> None:
+def _check_size(run: Run | Layer, max_cells: int) -> None:
     rows, width = run.units[0].steps.data.x.shape
     if rows > MAX_ROWS:
         raise InputError(
             say("A page draws at most {most:,} rows, but there are {n:,}.", most=MAX_ROWS, n=rows)
         )
-    if run.n_updates > (most := min(MAX_STEPS, MAX_CELLS // (width + rows // _ROWS_A_CELL))):
+    if run.n_updates > (most := min(MAX_STEPS, max_cells // (width + rows // _ROWS_A_CELL))):
         raise InputError(
             say(
                 "A page holds at most {most:,} steps of this data, but there are {n:,}. "

@@ -138,7 +138,7 @@ def _theory(run: Run, sketch: Sketch, ending: RunEnding) -> Record:
         w = list(map(exact, best.w.tolist()))
         b = sketch.offset(w, exact(best.b))
         planes = (geometry.unit_plane(sketch.of_features(w), b + side) for side in (1, 0, -1))
-        return {"svm": list(map(_flat, planes))}
+        return {"svm": list(map(_flat, planes)), "margin": f"{best.margin:.4g}"}
     if (verdict := ending.verdict) is None or verdict.rows is None:
         return {}
     points = sketch.X if len(sketch.columns) == 2 else geometry.on_a_line(sketch.X)

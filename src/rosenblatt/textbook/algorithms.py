@@ -34,7 +34,7 @@ def primal(
     while len(mistakes := data.mistakes(w, b)):
         i = choose(mistakes)
         w = w + eta * y[i] * x[i]
-        b = b + eta * y[i] * data.x0
+        b = b + eta * (y[i] * data.x0)
         yield Snapshot(w, b, i)
 
 
@@ -45,7 +45,7 @@ def batch(
     while len(mistakes := data.mistakes(w, b)):
         sum_of_yx, sum_of_y = data.sums(mistakes)
         w = w + eta * sum_of_yx
-        b = b + eta * sum_of_y * data.x0
+        b = b + eta * (sum_of_y * data.x0)
         yield Snapshot(w, b)
 
 
@@ -59,7 +59,7 @@ def dual(
     while len(mistakes := data.mistakes_given(sums, b)):
         i = choose(mistakes)
         alpha[i] += eta
-        b = b + eta * y[i] * data.x0
+        b = b + eta * (y[i] * data.x0)
         sums = sums + eta * y[i] * gram(i)  # Only the term with α[i] has changed.
         w = w + eta * y[i] * x[i]  # Σ α[j] y[j] x[j], for the record: no decision reads it.
         yield Snapshot(w, b, i, alpha[i])

@@ -33,6 +33,7 @@ const live = {
   adopt(setup, gesture) {
     Object.assign(this, { setup, gesture, wantedStep: null });
     memory.setup = setup;
+    this.catchUp();
     document.dispatchEvent(new Event("changed"));
     // The points follow the hand at once, and the run when it comes.
     Object.assign(stepper.unit, typedPoints(stepper.unit));

@@ -176,7 +176,7 @@ function drawLegend(unit) {
     entry(say("used in this update"), disc("ring")),
     !unit.heights && entry(say("earlier boundaries"), stroke("earlier")),
     !unit.heights && unit.pocket && entry(say("in the pocket"), stroke("kept")),
-    unit.theory.svm && entry(say("the SVM and its margin"), band),
+    unit.theory.svm && entry(say("the SVM, with margin {margin}", unit.theory), band),
     unit.note && element("span", local(unit.note)),
     unit.theory.common && entry(say("a point in both hulls"), (icon) => star(icon, [0, 0], 10)),
   ];
