@@ -215,14 +215,14 @@ def test_identical_points_share_a_label_and_show_both_classes(show):
 
 def test_the_language_switch_keeps_the_step(show):
     with speaking("zh"):
-        page = show(trace(X, y, "dual"))
+        page = show(trace(*XOR, "dual"))
     page.keyboard.press("End")
     text = page.inner_text("body")
     assert set(re.findall("[A-Za-z]{3,}", text)) <= {"English", "Gram", "sgn"}
-    assert all(term in text for term in ("感知机", "误分类点", "超平面"))
+    assert all(term in text for term in ("感知机", "误分类点", "超平面", "线性"))
     page.select_option("#language", "en")
-    assert page.inner_text("#position") == "Step 7 of 7"
-    assert "a bound of 117" in page.inner_text("#outcome")
+    assert page.inner_text("#position") == "Step 4 of 4"
+    assert "Not separable" in page.inner_text("#outcome")
 
 
 def test_names_stay_text(show):

@@ -87,3 +87,10 @@ def test_chinese_leaves_no_english_and_changes_no_number(form, notation):
     assert set(re.findall("[A-Za-z]{3,}", text)) <= {"sgn", "Gram"}
     assert english[0] == chinese[0]
     assert english[1] | {"message": ""} == chinese[1] | {"message": ""}
+
+
+@pytest.mark.parametrize("gate", ["and", "xor"])
+def test_the_command_promises_nothing_of_a_strict_run_from_zero(command, examples, gate):
+    printed = command("trace", examples / f"{gate}.csv", "--strict").stdout
+    assert "nothing is learned" in printed
+    assert "converge" not in printed
