@@ -55,6 +55,7 @@ def do_the_jobs():
     page = Path("a.html").read_text(encoding="utf-8")
     assert "ArrowRight" in page
     assert "@media" in page
+    assert "上一步" in page
     assert Path("a.gif").read_bytes().startswith(b"GIF")
 
     assert json.loads(rosenblatt("check and.csv --json"))["separable"]

@@ -11,8 +11,10 @@ function shape(parent, tag, attributes, text = "") {
 
 // Fills the SVG with the view. If its axes share a scale, one of them shows more than was asked.
 function frameOf(svg, { low, high, equal }) {
-  const em = parseFloat(getComputedStyle(svg).fontSize), box = svg.getBoundingClientRect();
-  const left = MARGIN.left * em, top = MARGIN.top * em;
+  const em = parseFloat(getComputedStyle(svg).fontSize),
+    box = svg.getBoundingClientRect();
+  const left = MARGIN.left * em,
+    top = MARGIN.top * em;
   const width = Math.max(em, box.width - left - MARGIN.right * em);
   const height = Math.max(em, box.height - top - MARGIN.bottom * em);
   const middle = [0, 1].map((axis) => low[axis] / 2 + high[axis] / 2);
@@ -20,23 +22,32 @@ function frameOf(svg, { low, high, equal }) {
   if (equal) scale = scale.map(() => Math.max(...scale));
 
   const pixel = ([x, y]) => [
-    width / 2 + (x - middle[0]) / scale[0], height / 2 - (y - middle[1]) / scale[1],
+    width / 2 + (x - middle[0]) / scale[0],
+    height / 2 - (y - middle[1]) / scale[1],
   ];
   const point = ([x, y]) => [
-    middle[0] + (x - width / 2) * scale[0], middle[1] - (y - height / 2) * scale[1],
+    middle[0] + (x - width / 2) * scale[0],
+    middle[1] - (y - height / 2) * scale[1],
   ];
 
-  // A line as its point nearest the middle, the angle of its positive side, and the angle of w.
+  // A line as its point nearest the middle, the angle of its positive side, the angle of w, and how
+  // far it must reach each way.
   function place([w1, w2, b]) {
     if (!w1 && !w2) return null;
-    const slope = [w1 * scale[0], -w2 * scale[1]], size = Math.hypot(...slope);
+    const slope = [w1 * scale[0], -w2 * scale[1]],
+      size = Math.hypot(...slope);
     const [nx, ny] = slope.map((value) => value / size);
     const away = (w1 * middle[0] + w2 * middle[1] + b) / size;
     const visible = Math.abs(away) <= (Math.abs(nx) * width + Math.abs(ny) * height) / 2;
     const degrees = (y, x) => (Math.atan2(y, x) * 180) / Math.PI;
     return {
-      visible, away, x: width / 2 - away * nx, y: height / 2 - away * ny, angle: degrees(ny, nx),
+      visible,
+      away,
+      x: width / 2 - away * nx,
+      y: height / 2 - away * ny,
+      angle: degrees(ny, nx),
       normal: degrees(-w2 / scale[1], w1 / scale[0]),
+      far: Math.hypot(width, height) / 2,
     };
   }
   return { em, left, top, width, height, scale, pixel, point, place };
@@ -44,7 +55,8 @@ function frameOf(svg, { low, high, equal }) {
 
 // Up to about `most` round values between low and high, fewer when they are long to write.
 function ticks(low, high, most) {
-  const rough = (high - low) / most, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = (high - low) / most,
+    power = 10 ** Math.floor(Math.log10(rough));
   const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const values = range(0, Math.ceil(most) + 1)
     .map((index) => Number(((Math.ceil(low / gap) + index) * gap).toPrecision(14)))
@@ -61,7 +73,8 @@ function tickText(value) {
 
 // A name that is too long loses its middle, since names often differ only at their ends.
 function drawName(parent, name, room, transform) {
-  const parts = [...name], kept = Math.floor((parts.length * room) / widthOf(name) / 2) - 1;
+  const parts = [...name],
+    kept = Math.floor((parts.length * room) / widthOf(name) / 2) - 1;
   const text =
     widthOf(name) <= room ? name : [...parts.slice(0, kept), "…", ...parts.slice(-kept)].join("");
   shape(shape(parent, "text", { transform, "text-anchor": "middle" }, text), "title", {}, name);
@@ -69,8 +82,10 @@ function drawName(parent, name, room, transform) {
 
 function drawAxes(parent, frame, names) {
   const { em, width, height, pixel, point } = frame;
-  const low = point([0, height]), high = point([width, 0]);
-  const tick = (value, place) => shape(parent, "text", { class: "tick", ...place }, tickText(value));
+  const low = point([0, height]),
+    high = point([width, 0]);
+  const tick = (value, place) =>
+    shape(parent, "text", { class: "tick", ...place }, tickText(value));
   for (const value of ticks(low[0], high[0], Math.max(4, width / em / 4))) {
     const [x] = pixel([value, 0]);
     shape(parent, "path", { class: "grid", d: `M${x} 0V${height}` });
@@ -83,10 +98,16 @@ function drawAxes(parent, frame, names) {
     return;
   }
   for (const value of ticks(low[1], high[1], Math.max(4, height / em / 4))) {
-    const [, y] = pixel([0, value]), long = tickText(value).length > 4;
+    const [, y] = pixel([0, value]),
+      long = tickText(value).length > 4;
     const squeeze = long ? { textLength: 2.5 * em, lengthAdjust: "spacingAndGlyphs" } : {};
     shape(parent, "path", { class: "grid", d: `M0 ${y}H${width}` });
     tick(value, { x: -0.3 * em, y: y + 0.3 * em, "text-anchor": "end", ...squeeze });
   }
-  drawName(parent, names[1], (height + 2 * em) / em, `translate(${-3.1 * em} ${height / 2}) rotate(-90)`);
+  drawName(
+    parent,
+    names[1],
+    (height + 2 * em) / em,
+    `translate(${-3.1 * em} ${height / 2}) rotate(-90)`,
+  );
 }

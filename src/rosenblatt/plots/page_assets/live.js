@@ -47,7 +47,8 @@ const live = {
   // One request at a time, so that a quick drag skips the places that it has already left.
   async catchUp() {
     if (this.busy) return;
-    const around = this.fresh ? missingStep() : this.wantedStep, isNew = !this.fresh;
+    const around = this.fresh ? missingStep() : this.wantedStep,
+      isNew = !this.fresh;
     if (!isNew && around === undefined) return;
     const asked = { setup: this.setup, language: memory.language };
     this.busy = true;
@@ -71,7 +72,8 @@ const live = {
 
   framed(unit) {
     if (unit.heights) return unit;
-    if (this.view?.low.length !== unit.axes.length || !unit.X.every(isInView)) this.view = unit.view;
+    if (this.view?.low.length !== unit.axes.length || !unit.X.every(isInView))
+      this.view = unit.view;
     memory.view = this.view;
     return { ...unit, fitted: unit.view, view: this.view, ...typedPoints(unit) };
   },
@@ -88,21 +90,29 @@ async function post(path, body) {
 
 // Only the steps near the one shown are fetched with a run.
 function missingStep() {
-  const { unit, current } = stepper, isMissing = (number) => !unit.steps[number];
+  const { unit, current } = stepper,
+    isMissing = (number) => !unit.steps[number];
   const drawn = range(Math.max(0, current - EARLIER_LINES), current + 1);
   return drawn.some(isMissing) ? current : stepTable.inView().find(isMissing);
 }
 
 function isInView(point) {
-  const { frame } = stepper.drawn, { low, high } = live.view;
+  const { frame } = stepper.drawn,
+    { low, high } = live.view;
   // The frame may show more than the view that it was asked for.
-  const corners = stepper.unit.view === live.view
-    ? [frame.point([-1, frame.height + 1]), frame.point([frame.width + 1, -1])]
-    : [low, high];
+  const corners =
+    stepper.unit.view === live.view
+      ? [frame.point([-1, frame.height + 1]), frame.point([frame.width + 1, -1])]
+      : [low, high];
   return point.every((value, axis) => corners[0][axis] <= value && value <= corners[1][axis]);
 }
 
-const toNumber = (text) => text.replace("−", "-").split("/").map(Number).reduce((a, b) => a / b);
+const toNumber = (text) =>
+  text
+    .replace("−", "-")
+    .split("/")
+    .map(Number)
+    .reduce((a, b) => a / b);
 
 // The setup's points as `unit` would draw them, if it can without Python's help.
 function typedPoints(unit) {
@@ -114,14 +124,26 @@ function typedPoints(unit) {
 
 // What is shown while there is no run, such as when every point is of one class.
 function pointsAlone() {
-  const axes = live.setup.names.slice(0, 2), flat = live.setup.names.length <= 2;
+  const axes = live.setup.names.slice(0, 2),
+    flat = live.setup.names.length <= 2;
   if (live.view?.low.length !== axes.length) {
     live.view = { low: axes.map(() => -1), high: axes.map(() => 5), equal: axes.length === 2 };
   }
   const unit = {
-    axes, view: live.view, fitted: live.view, columns: flat ? range(0, axes.length) : [],
-    X: [], signs: [], classes: ["−1", "+1"], theory: {}, updates: 0, rows: [],
-    header: [""], preamble: [], outcome: [], gram: [],
+    axes,
+    view: live.view,
+    fitted: live.view,
+    columns: flat ? range(0, axes.length) : [],
+    X: [],
+    signs: [],
+    classes: ["−1", "+1"],
+    theory: {},
+    updates: 0,
+    rows: [],
+    header: [""],
+    preamble: [],
+    outcome: [],
+    gram: [],
     steps: [{ number: 0, plane: [], left: "", cells: [""], working: [] }],
   };
   return flat ? { ...unit, ...typedPoints(unit) } : unit;

@@ -1,9 +1,10 @@
 // Draws one step. A plane is [...w, b], with w of length 1 or 0.
 
-const EARLIER_LINES = 6, NUMBERED_POINTS = 20, FAR = 20000;
-const UPRIGHT = { y1: -FAR, y2: FAR };
+const EARLIER_LINES = 6,
+  NUMBERED_POINTS = 20;
 const STAR = range(0, 10).map((corner) => {
-  const radius = corner % 2 ? 0.42 : 1, angle = (corner * Math.PI) / 5;
+  const radius = corner % 2 ? 0.42 : 1,
+    angle = (corner * Math.PI) / 5;
   return [radius * Math.sin(angle), -radius * Math.cos(angle)];
 });
 
@@ -11,13 +12,19 @@ function marker(parent, sign, [x, y], r) {
   return sign > 0
     ? shape(parent, "circle", { class: "point positive", cx: x, cy: y, r })
     : shape(parent, "rect", {
-        class: "point negative", x: x - 0.9 * r, y: y - 0.9 * r, width: 1.8 * r, height: 1.8 * r,
+        class: "point negative",
+        x: x - 0.9 * r,
+        y: y - 0.9 * r,
+        width: 1.8 * r,
+        height: 1.8 * r,
       });
 }
 
 const star = (parent, [x, y], size) =>
   shape(parent, "polygon", {
-    class: "common", points: STAR, transform: `translate(${x} ${y}) scale(${size})`,
+    class: "common",
+    points: STAR,
+    transform: `translate(${x} ${y}) scale(${size})`,
   });
 
 function rowsIn(mask, count) {
@@ -28,7 +35,9 @@ function rowsIn(mask, count) {
 // The points and the view in two coordinates, and how to see a plane there as a line.
 function flatten({ X, heights, view, axes }, plane) {
   if (heights) {
-    const w = plane.slice(0, -1), b = plane.at(-1), exists = w.some(Boolean);
+    const w = plane.slice(0, -1),
+      b = plane.at(-1),
+      exists = w.some(Boolean);
     const across = X.map((x) => (exists ? x.reduce((sum, v, j) => sum + v * w[j], b) : 0));
     const reach = 1.15 * across.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
     return {
@@ -49,7 +58,8 @@ const turned = (parent, { x, y }, angle) =>
   shape(parent, "g", { transform: `translate(${x} ${y}) rotate(${angle})` });
 
 function drawLine(parent, line, style) {
-  if (line?.visible) shape(turned(parent, line, line.angle), "line", { ...UPRIGHT, ...style });
+  if (!line?.visible) return;
+  shape(turned(parent, line, line.angle), "line", { y1: -line.far, y2: line.far, ...style });
 }
 
 // Returns why no boundary can be seen, if none can.
@@ -59,11 +69,14 @@ function drawBoundary(parent, frame, line, bias, lift) {
     shape(parent, "rect", { class: `side ${side}`, width: frame.width, height: frame.height });
     return line ? say("The boundary is out of view") : say("w = 0: no boundary");
   }
-  const sides = turned(parent, line, line.angle), half = { y: -FAR, width: FAR, height: 2 * FAR };
+  const { far } = line,
+    half = { y: -far, width: 2 * far, height: 2 * far };
+  const sides = turned(parent, line, line.angle);
   shape(sides, "rect", { class: "side positive", ...half });
-  shape(sides, "rect", { class: "side negative", x: -FAR, ...half });
+  shape(sides, "rect", { class: "side negative", x: -2 * far, ...half });
   drawLine(parent, line, { class: "boundary" });
-  const { em } = frame, arrow = turned(parent, { x: line.x, y: line.y - lift }, line.normal);
+  const { em } = frame,
+    arrow = turned(parent, { x: line.x, y: line.y - lift }, line.normal);
   const head = `l${-0.55 * em} ${-em / 4}v${em / 2}z`;
   shape(arrow, "path", { class: "normal", d: `M0 0H${3 * em}m0 0${head}` });
   const transform = `translate(${3.8 * em} 0) rotate(${-line.normal})`;
@@ -78,8 +91,9 @@ function drawTheory(parent, frame, place, { svm, hulls }) {
   });
   const [edge, middle] = svm?.map(place) ?? [];
   if (!middle) return;
-  const half = Math.min(Math.abs(edge.away - middle.away), FAR);
-  const band = { class: "band", x: -half, y: -FAR, width: 2 * half, height: 2 * FAR };
+  const { far } = middle,
+    half = Math.min(Math.abs(edge.away - middle.away), 100 * far);
+  const band = { class: "band", x: -half, y: -far, width: 2 * half, height: 2 * far };
   shape(turned(parent, middle, middle.angle), "rect", band);
   drawLine(parent, middle, { class: "svm" });
 }
@@ -94,31 +108,42 @@ function drawPoints(parent, { em, width }, { X, signs }, pixels, radius, named) 
   });
   const marks = [];
   for (const rows of places.values()) {
-    const mixed = new Set(rows.map((row) => signs[row])).size > 1, [x, y] = pixels[rows[0]];
+    const mixed = new Set(rows.map((row) => signs[row])).size > 1,
+      [x, y] = pixels[rows[0]];
     for (const row of rows.toSorted((a, b) => signs[a] - signs[b])) {
       const size = !mixed ? 1 : signs[row] > 0 ? 0.8 : 1.3;
       marks[row] = marker(parent, signs[row], pixels[row], radius * size);
     }
     const numbered = pixels.length <= NUMBERED_POINTS ? rows : rows.filter((row) => named.has(row));
     const count = rows.length > 1 && places.size <= 3 * NUMBERED_POINTS ? `×${rows.length}` : "";
-    const text = numbered.length === rows.length && rows.length <= 5
-      ? rows.map((row) => row + 1).join(", ")
-      : count;
+    const text =
+      numbered.length === rows.length && rows.length <= 5
+        ? rows.map((row) => row + 1).join(", ")
+        : count;
     if (!text) continue;
     const side = x + radius + em * (0.6 + 0.55 * text.length) > width ? -1 : 1;
     const place = { x: x + side * (radius + 0.7 * em), y: Math.max(em, y - radius - 0.6 * em) };
-    shape(parent, "text", { class: "tick", ...place, "text-anchor": side > 0 ? "start" : "end" }, text);
+    shape(
+      parent,
+      "text",
+      { class: "tick", ...place, "text-anchor": side > 0 ? "start" : "end" },
+      text,
+    );
   }
   return marks;
 }
 
 // Returns the frame, and each row's place and mark, for those who would point at them.
 function drawStep(unit, number, withTheory, selected) {
-  const svg = byId("plot"), step = unit.steps[number], count = unit.signs.length;
+  const svg = byId("plot"),
+    step = unit.steps[number],
+    count = unit.signs.length;
   // The pocket form's answer is not its last weights.
   const shown = (number === unit.updates && unit.pocket) || step;
-  const { points, view, line } = flatten(unit, shown.plane), frame = frameOf(svg, view);
-  const { em, width, height } = frame, place = (plane) => frame.place(line(plane));
+  const { points, view, line } = flatten(unit, shown.plane),
+    frame = frameOf(svg, view);
+  const { em, width, height } = frame,
+    place = (plane) => frame.place(line(plane));
   svg.replaceChildren();
   const axes = shape(svg, "g", { transform: `translate(${frame.left} ${frame.top})` });
   drawAxes(axes, frame, unit.axes.map(local));
@@ -129,20 +154,24 @@ function drawStep(unit, number, withTheory, selected) {
   if (!unit.heights) {
     const past = unit.steps.slice(Math.max(0, number - EARLIER_LINES), number + (shown !== step));
     past.reverse().forEach(({ plane }, age) => {
-      drawLine(inside, place(plane), { class: "earlier", opacity: 0.55 * 0.65 ** age });
+      drawLine(inside, place(plane), { class: "earlier", "stroke-opacity": 0.55 * 0.65 ** age });
     });
     if (step.kept && shown === step) drawLine(inside, place(step.kept), { class: "kept" });
   }
-  const notes = [], lift = unit.axes.length === 1 ? height / 3 : 0;
-  if (shown !== step) notes.push(say("The line is the pocket's, from step {n}", { n: shown.number }));
+  const notes = [],
+    lift = unit.axes.length === 1 ? height / 3 : 0;
+  if (shown !== step)
+    notes.push(say("The line is the pocket's, from step {n}", { n: shown.number }));
   if (shown.plane.length) {
     notes.push(drawBoundary(inside, frame, place(shown.plane), shown.plane.at(-1), lift));
   }
   byId("note").replaceChildren(...notes.filter(Boolean).map((note) => element("div", note)));
 
-  const pixels = points.map(frame.pixel), radius = em * clamp(3.8 / Math.sqrt(count), 0.17, 0.5);
+  const pixels = points.map(frame.pixel),
+    radius = em * clamp(3.8 / Math.sqrt(count), 0.17, 0.5);
   const circle = (row, r, style) => {
-    if (pixels[row]) shape(inside, "circle", { cx: pixels[row][0], cy: pixels[row][1], r, ...style });
+    if (pixels[row])
+      shape(inside, "circle", { cx: pixels[row][0], cy: pixels[row][1], r, ...style });
   };
   for (const row of rowsIn(shown.left, count)) circle(row, 1.9 * radius, { class: "left" });
   const marks = drawPoints(inside, frame, unit, pixels, radius, new Set([step.row, selected]));

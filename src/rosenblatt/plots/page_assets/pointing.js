@@ -1,13 +1,16 @@
 // Editing the points in the plot, by mouse, touch or keyboard.
 
 const REACH = { touch: 1.6, other: 1 }; // How near a press must be to a point, in font sizes.
-const DRAG_PIXELS = 4, GRID_PIXELS = 12;
+const DRAG_PIXELS = 4,
+  GRID_PIXELS = 12;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-let press = null, focusInPlot = false;
+let press = null,
+  focusInPlot = false;
 
 // Points can't be placed in a projection.
 const canPlace = () => !stepper.unit.heights && stepper.unit.columns.length > 0;
-const gridOf = (axis) => 10 ** Math.floor(Math.log10(stepper.drawn.frame.scale[axis] * 2 * GRID_PIXELS));
+const gridOf = (axis) =>
+  10 ** Math.floor(Math.log10(stepper.drawn.frame.scale[axis] * 2 * GRID_PIXELS));
 
 // `point`, moved to the round numbers nearest a place in the view.
 function movedTo(point, place) {
@@ -25,20 +28,26 @@ function select(row) {
 }
 
 function addPoint(pixel) {
-  const { points, names } = live.setup, y = Number(document.querySelector("[name=adding]:checked").value);
+  const { points, names } = live.setup,
+    y = Number(document.querySelector("[name=adding]:checked").value);
   if (!canPlace()) return;
-  const point = movedTo({ x: points[0]?.x ?? names.map(() => "0"), y }, stepper.drawn.frame.point(pixel));
+  const point = movedTo(
+    { x: points[0]?.x ?? names.map(() => "0"), y },
+    stepper.drawn.frame.point(pixel),
+  );
   stepper.selected = points.length;
   live.change({ points: [...points, point] });
 }
 
 function editSelected(edit, gesture) {
-  const { points } = live.setup, row = stepper.selected;
+  const { points } = live.setup,
+    row = stepper.selected;
   if (points[row]) live.change({ points: points.toSpliced(row, 1, ...edit(points[row])) }, gesture);
 }
 
 function isMistake(row) {
-  const { unit, current } = stepper, left = unit.steps[current]?.left ?? "";
+  const { unit, current } = stepper,
+    left = unit.steps[current]?.left ?? "";
   return live.fresh && live.setup.form !== "batch" && rowsIn(left, unit.signs.length).includes(row);
 }
 
@@ -65,7 +74,8 @@ const EDIT_KEYS = { a: "add", r: "relabel", delete: "delete", backspace: "delete
 for (const [id, edit] of Object.entries(EDITS)) listen(id, "click", edit);
 
 function pixelOf({ clientX, clientY }) {
-  const box = byId("plot").getBoundingClientRect(), { left, top } = stepper.drawn.frame;
+  const box = byId("plot").getBoundingClientRect(),
+    { left, top } = stepper.drawn.frame;
   return [clientX - box.left - left, clientY - box.top - top];
 }
 
@@ -78,7 +88,8 @@ const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 // Of points at one place, a mistake comes first when mistakes are being clicked.
 function rowAt(pixel, pointerType) {
-  const { pixels, frame } = stepper.drawn, reach = frame.em * (REACH[pointerType] ?? REACH.other);
+  const { pixels, frame } = stepper.drawn,
+    reach = frame.em * (REACH[pointerType] ?? REACH.other);
   const later = (row) => Number(live.setup.order === "clicked" && !isMistake(row));
   const near = range(0, pixels.length).filter((row) => distance(pixels[row], pixel) <= reach);
   const nearer = (a, b) => distance(pixels[a], pixel) - distance(pixels[b], pixel);
@@ -87,7 +98,8 @@ function rowAt(pixel, pointerType) {
 
 listen("plot", "pointerdown", (event) => {
   if (event.button || !event.isPrimary) return;
-  const start = pixelOf(event), row = rowAt(start, event.pointerType);
+  const start = pixelOf(event),
+    row = rowAt(start, event.pointerType);
   byId("plot").setPointerCapture(event.pointerId);
   press = { start, row, dragged: false };
   focusInPlot = true;
@@ -107,18 +119,21 @@ listen("plot", "pointerup", () => {
   const { start, row, dragged } = press ?? { dragged: true };
   press = null;
   if (dragged) return;
-  if (row === null && distance(start, withinFrame(start)) <= GRID_PIXELS) addPoint(withinFrame(start));
+  if (row === null && distance(start, withinFrame(start)) <= GRID_PIXELS)
+    addPoint(withinFrame(start));
   else if (live.setup.order === "clicked") EDITS.use();
 });
 listen("plot", "pointercancel", () => (press = null));
 
 listen("plot", "keydown", (event) => {
-  const { key, shiftKey, ctrlKey, metaKey, altKey } = event, edit = EDIT_KEYS[key.toLowerCase()];
+  const { key, shiftKey, ctrlKey, metaKey, altKey } = event,
+    edit = EDIT_KEYS[key.toLowerCase()];
   if (ctrlKey || metaKey || altKey) return;
   if (key === "Escape") select(null);
   else if (edit) EDITS[edit]();
   else if (ARROWS[key] && stepper.selected !== null && canPlace()) {
-    const from = stepper.unit.X[stepper.selected], size = shiftKey ? 10 : 1;
+    const from = stepper.unit.X[stepper.selected],
+      size = shiftKey ? 10 : 1;
     const place = from.map((value, axis) => value + size * ARROWS[key][axis] * gridOf(axis));
     editSelected((point) => [movedTo(point, place)], `keys ${stepper.selected}`);
   } else return;
@@ -136,7 +151,9 @@ document.addEventListener("pointerdown", ({ target }) => {
 });
 
 document.addEventListener("shown", () => {
-  const { marks } = stepper.drawn, { points, order } = live.setup, { selected } = stepper;
+  const { marks } = stepper.drawn,
+    { points, order } = live.setup,
+    { selected } = stepper;
   marks.forEach((mark, row) => {
     mark.setAttribute("tabindex", 0);
     mark.setAttribute("role", "button");
@@ -146,8 +163,10 @@ document.addEventListener("shown", () => {
   byId("relabel").disabled = byId("delete").disabled = !points[selected];
   byId("use").disabled = !isMistake(selected);
   byId("add").disabled = byId("zoom-out").disabled = byId("fit").disabled = !canPlace();
-  if (order === "clicked") byId("hint").textContent = say("Click a mistake to make the next update.");
-  else if (canPlace()) byId("hint").textContent = say("Drag a point, or Tab to it and use the arrow keys.");
+  if (order === "clicked")
+    byId("hint").textContent = say("Click a mistake to make the next update.");
+  else if (canPlace())
+    byId("hint").textContent = say("Drag a point, or Tab to it and use the arrow keys.");
   else byId("hint").textContent = say("With more than two features, type the points below.");
 });
 byId("plot").setAttribute("tabindex", -1);
@@ -159,7 +178,8 @@ function setView(view) {
 
 listen("fit", "click", () => setView(stepper.unit.fitted));
 listen("zoom-out", "click", () => {
-  const { low, high, equal } = live.view, more = (axis) => (high[axis] - low[axis]) / 2;
+  const { low, high, equal } = live.view,
+    more = (axis) => (high[axis] - low[axis]) / 2;
   const widened = (ends, sign) => ends.map((value, axis) => value + sign * more(axis));
   setView({ low: widened(low, -1), high: widened(high, 1), equal });
 });

@@ -6,7 +6,13 @@ const pointsText = (points) =>
 
 // Python checks the numbers. A label that is neither +1 nor −1 is sent as 0, for it to refuse.
 function readPoints(text) {
-  const LABELS = new Map([["1", 1], ["+1", 1], ["-1", -1], ["−1", -1], ["0", -1]]);
+  const LABELS = new Map([
+    ["1", 1],
+    ["+1", 1],
+    ["-1", -1],
+    ["−1", -1],
+    ["0", -1],
+  ]);
   const lines = text.split("\n").map((line) => line.split(/[\s,，;()（）]+/).filter(Boolean));
   return lines
     .filter((items) => items.length)
@@ -52,7 +58,8 @@ listen("settings", "input", ({ target }) => {
   live.change({ [name]: type === "checkbox" ? checked : value, clicked }, gesture);
 });
 listen("points", "input", ({ target }) => {
-  const points = readPoints(target.value), { names } = live.setup;
+  const points = readPoints(target.value),
+    { names } = live.setup;
   const width = points[0]?.x.length || names.length;
   const numbered = range(1, width + 1).map((number) => `x${number}`);
   stepper.selected = null;
@@ -69,7 +76,8 @@ listen("preset", "change", ({ target }) => {
 listen("undo", "click", () => live.travel(live.past, live.future));
 listen("redo", "click", () => live.travel(live.future, live.past));
 document.addEventListener("keydown", (event) => {
-  if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || isTyping(event)) return;
+  if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || isTyping(event))
+    return;
   event.preventDefault();
   byId(event.shiftKey ? "redo" : "undo").click();
 });

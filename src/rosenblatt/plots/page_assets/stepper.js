@@ -16,7 +16,9 @@ const stepper = {
 
   // Sizes each part for its largest step, so that stepping moves nothing under the pointer.
   layOut() {
-    const { unit } = this, working = byId("working"), position = byId("position");
+    const { unit } = this,
+      working = byId("working"),
+      position = byId("position");
     writeBlocks("summary", unit.preamble);
     writeBlocks("outcome", unit.outcome);
     writeBlocks("gram", unit.gram);
@@ -27,10 +29,13 @@ const stepper = {
     position.style.minWidth = `${position.offsetWidth + 1}px`;
     const size = (step) => step.working.reduce((sum, line) => sum + 40 + local(line).length, 0);
     const largest = unit.steps.filter(Boolean).map((step) => [size(step), step]);
-    const heights = largest.sort(([a], [b]) => b - a).slice(0, 3).map(([, step]) => {
-      writeBlocks("working", step.working);
-      return working.offsetHeight;
-    });
+    const heights = largest
+      .sort(([a], [b]) => b - a)
+      .slice(0, 3)
+      .map(([, step]) => {
+        writeBlocks("working", step.working);
+        return working.offsetHeight;
+      });
     working.style.height = `${Math.max(...heights) + 1}px`;
     stepTable.load(unit);
     this.show(this.current);
@@ -47,7 +52,9 @@ const stepper = {
   },
 
   show(number, reveal = true) {
-    const { unit } = this, current = clamp(number, 0, unit.updates), ended = current === unit.updates;
+    const { unit } = this,
+      current = clamp(number, 0, unit.updates),
+      ended = current === unit.updates;
     this.current = stepTable.current = memory.step = byId("slider").value = current;
     byId("position").textContent = this.positionText(current);
     for (const id of ["first", "back"]) byId(id).ariaDisabled = current === 0;
@@ -90,12 +97,14 @@ const stepper = {
 
 // The row of the mistake, and in it the entries that its score is summed from.
 function markGram({ row, summed = [] }) {
-  byId("gram").querySelectorAll("tr").forEach((line, at) => {
-    line.ariaCurrent = at - 1 === row ? "true" : null;
-    [...line.cells].forEach((cell, column) => {
-      cell.classList.toggle("in-use", at - 1 === row && summed.includes(column - 1));
+  byId("gram")
+    .querySelectorAll("tr")
+    .forEach((line, at) => {
+      line.ariaCurrent = at - 1 === row ? "true" : null;
+      [...line.cells].forEach((cell, column) => {
+        cell.classList.toggle("in-use", at - 1 === row && summed.includes(column - 1));
+      });
     });
-  });
 }
 
 const listen = (id, event, act) => byId(id).addEventListener(event, act);

@@ -47,7 +47,8 @@ function writeBlocks(id, blocks) {
 }
 
 // A text's width, in font sizes. All digits are as wide as 0, so few texts need measuring.
-const ruler = element("canvas").getContext("2d"), measured = new Map();
+const ruler = element("canvas").getContext("2d"),
+  measured = new Map();
 ruler.font = `100px ${getComputedStyle(document.body).fontFamily}`;
 
 function widthOf(text) {
