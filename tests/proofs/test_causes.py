@@ -56,6 +56,13 @@ def test_the_bounds_hold_the_fewest_between_them(classes, fit_intercept):
     assert best >= 7
 
 
+def test_a_rare_class_is_not_taken_for_wrong_labels():
+    X, y = gaussian(3000, 3)[0], np.arange(3000) < 20
+    X[y, 0] += 7
+    X[100], y[100] = 0, True
+    assert conflicts(X, y).rows == (100,)
+
+
 def test_separable_data_has_no_conflicts():
     X, y = gaussian(100, 3)
     found = conflicts(X, y)

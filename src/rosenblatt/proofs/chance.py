@@ -1,9 +1,10 @@
 """Cover's theorem: how many of the ways to put two labels on some rows are separable."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import sparse, special
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import structural_rank
 
@@ -27,7 +28,11 @@ def cover_share(matrix: ExactMatrix, scaled: ScaledRows) -> float:
     rows = _distinct(matrix.floats)
     if not _share(len(rows), width):
         return 0.0
-    return _share(len(rows), _rank(scaled.signed(np.ones(height), rows), matrix.rounding))
+    if scaled.is_sparse and min(len(rows), width) > _MEASURED_SPARSE_RANK:
+        rank = int(structural_rank(scaled.sparse_rows[rows]))
+    else:
+        rank = _rank(scaled.signed(np.ones(height), rows), matrix.rounding)
+    return _share(len(rows), rank)
 
 
 def _share(rows: int, rank: int) -> float:
@@ -57,27 +62,15 @@ def _mixed(bits: np.ndarray) -> np.ndarray:
 
 def _rank(block: Matrix, rounding: float) -> int:
     """The rank, not counting directions that are only rounding error."""
-    alone = 0
-    if sparse.issparse(block):
-        block.eliminate_zeros()
-        # A row with a column to itself is independent of all the others.
-        while True:
-            uses = np.bincount(block.indices, minlength=block.shape[1])
-            if not (own := block @ (uses == 1) != 0).any():
-                break
-            block, alone = block[~own], alone + int(own.sum())
-        block = block[:, uses > 0]
-        if min(block.shape) > _MEASURED_SPARSE_RANK:
-            return alone + int(structural_rank(block))
-    if not (size := min(block.shape)):
-        return alone
+    size = min(block.shape)
     block = block.T if block.shape[0] < block.shape[1] else block
     gram = block.T @ block
     noise = max(min(rounding, 1e-6), max(block.shape) * 2.0**-52)
     if sparse.issparse(gram):
-        return alone + int(lapack.dpstrf(gram.toarray())[2])
+        return int(lapack.dpstrf(gram.toarray())[2])
     # The products lose half of the digits, but are quick, and enough to show a full rank.
-    if lapack.dpstrf(gram, tol=1e-9 * gram.max())[2] == size:
-        return size
-    strengths = linalg.svdvals(block, check_finite=False)
+    with suppress(np.linalg.LinAlgError):
+        if np.linalg.cholesky(gram).diagonal().min() ** 2 > 1e-8 * gram.max():
+            return size
+    strengths = np.linalg.svdvals(block)
     return int((strengths > noise * strengths[0]).sum())

@@ -20,7 +20,6 @@ from rosenblatt.proofs.trimmed_fit import trimmed_fits
 from rosenblatt.proofs.verify import outscored
 
 TIME_LIMIT = 60.0
-_SHARES = 1.0, 0.3, 0.1
 _PATIENCE = 25  # Rows tried one after another in vain.
 _SHOWN = 20
 
@@ -150,14 +149,16 @@ class _Bounds:
 
     def fit(self) -> None:
         space, fewest, best = JointSpace(self.question), len(self.removed), None
+        wide, thin = len(self.removed) / 200, 0.01
         try:
-            for share in _SHARES:
-                for w in trimmed_fits(space, share):
-                    self.mislabelled = _stand_out(leads := space.leads(w))
-                    if (wrong := (leads <= 0).sum()) < fewest or self.mislabelled:
+            for ridge, share in (wide, 1), (wide, 0.1), (thin, 0.1), (thin, 0.02):
+                for w in trimmed_fits(space, ridge, share):
+                    if (wrong := ((leads := space.leads(w)) <= 0).sum()) < fewest:
                         fewest, best = wrong, w
-                    if self.mislabelled or fewest <= len(self.witnesses):
-                        return
+                if ridge == wide and _stand_out(leads, self.question.codes):
+                    self.mislabelled, best = True, w
+                if self.mislabelled or fewest <= len(self.witnesses):
+                    return
         finally:
             if best is not None:
                 self.leads, self.rivals = space.leads(best), space.best_rivals(best)
@@ -216,9 +217,11 @@ class _Bounds:
             self.separator, self.removed = separator, removed
 
 
-def _stand_out(leads: np.ndarray) -> bool:
+def _stand_out(leads: np.ndarray, codes: np.ndarray) -> bool:
     """Whether a clear gap parts the classes, with a few rows on its far side.
 
     Those are the rows that the user is after, even if a thin, tilted margin could take some in.
     """
-    return bool(0 < (leads <= 0).mean() <= 0.02 and abs(leads).min() > 0.05 * np.median(leads))
+    wrong = leads <= 0
+    few = 0 < wrong.mean() <= 0.02 and (np.bincount(codes, wrong) <= np.bincount(codes) / 3).all()
+    return bool(few and abs(leads).min() > 0.05 * np.median(leads))

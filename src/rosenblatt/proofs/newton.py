@@ -60,7 +60,8 @@ def minimise(
         length = _step_length(short, change, ridge * (w @ step), ridge * (step @ step))
         loss = short[active] @ short[active] + ridge * (w @ w)
         w = w + length * step
-        if length * (descent @ step) <= (1e-13 if precise else 1e-3) * loss:
+        # A step that other rows cut short is no sign of being near the minimum.
+        if descent @ step * (length if precise else 1) <= (1e-13 if precise else 1e-3) * loss:
             break
     return w
 

@@ -36,7 +36,7 @@ class ScaledRows:
     def signed(self, signs: np.ndarray, rows: Any = slice(None)) -> Any:
         """Some rows times their signs, each scaled so that its largest entry is ±1."""
         if self.is_sparse:
-            block = self._rows[rows].copy()
+            block = self.sparse_rows[rows].copy()
             if block.nnz:
                 largest = abs(block).max(axis=1).toarray().ravel()
                 sizes = signs[rows] * np.where(largest, largest, 1)
@@ -53,7 +53,7 @@ class ScaledRows:
     def times(self, direction: np.ndarray) -> np.ndarray:
         """Each scaled row's product with `direction`."""
         if self.is_sparse:
-            return self._rows @ direction
+            return self.sparse_rows @ direction
         floats, centre = self._matrix.floats, self.centre * self._factors
         w, b = direction[: len(centre)], direction[len(centre) :].sum()
         moderate = abs(centre).max() < 1e4 and abs(self.powers).max() < 800
@@ -91,7 +91,7 @@ class ScaledRows:
         largest = np.zeros(width)
         np.maximum.at(largest, rows.indices, abs(rows.data))
         rows.data *= 2 * self._choose_powers(largest, largest)[rows.indices]
-        self._rows = sparse.hstack([rows, ones], format="csr") if self.intercept else rows
+        self.sparse_rows = sparse.hstack([rows, ones], format="csr") if self.intercept else rows
 
     def _choose_powers(self, half_largest: np.ndarray, half_usual: np.ndarray) -> np.ndarray:
         top = np.frexp(half_largest)[1]

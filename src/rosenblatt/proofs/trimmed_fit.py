@@ -12,7 +12,7 @@ _ROUNDS = 200
 _LEFT_OUT = -1e30  # A target that every score meets.
 
 
-def trimmed_fits(space: JointSpace, share: float) -> Iterator[np.ndarray]:
+def trimmed_fits(space: JointSpace, ridge: float, share: float) -> Iterator[np.ndarray]:
     """Each round's weights. A round leaves out `share` of the rows that are still wrong.
 
     The ridge falls as it goes, so a wide margin is tried before a thin one. A row that was left
@@ -20,7 +20,7 @@ def trimmed_fits(space: JointSpace, share: float) -> Iterator[np.ndarray]:
     """
     Z, clock = space.Z, space.question.clock
     height = Z.short.shape[0]
-    w, left_out, ridge = np.zeros(Z.shape[1]), np.zeros(height, bool), height / 200
+    w, left_out = np.zeros(Z.shape[1]), np.zeros(height, bool)
     for _ in range(_ROUNDS):
         targets = np.where(left_out, _LEFT_OUT, 1.0)[Z.pairs.rows]
         w = minimise(Z, targets, ridge, w, clock, precise=False)

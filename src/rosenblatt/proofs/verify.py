@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from flint import fmpz, fmpz_mat
-from scipy.linalg import blas, lapack
 
 from rosenblatt.exact.decimals import nearest_float
 from rosenblatt.exact.exact_matrix import ExactMatrix, as_array
@@ -113,20 +112,16 @@ def must_balance(matrix: ExactMatrix, signs: np.ndarray, intercept: bool) -> boo
     A = np.vstack([columns * signs, *[signs] * intercept, np.ones(size)])
     if len(A) != size:
         return False
-    factors, pivots, _ = lapack.dgetrf(A)
-    R, singular = lapack.dgetri(factors, pivots, lwork=64 * size)
-    if singular:
+    try:
+        R = np.linalg.inv(A)
+    except np.linalg.LinAlgError:
         return False
     x, sizes, reach = R[:, -1], abs(A), abs(R)
     relative, tiny = (size + 4) * _EPS + matrix.rounding, 4 * size * (matrix.underflow + _TINY)
-
-    def times(block: np.ndarray, vector: np.ndarray) -> np.ndarray:
-        return (block * vector).sum(axis=1)
-
-    drift = abs(blas.dgemm(1.0, R, A) - np.eye(size)).sum(axis=1)
-    alpha = (drift + times(reach, relative * sizes.sum(axis=1) + tiny)).max()
-    residual = abs(times(A, x) - (np.arange(size) == size - 1))
-    error = times(reach, residual + relative * times(sizes, abs(x)) + tiny * (1 + abs(x).max()))
+    drift = abs(R @ A - np.eye(size)).sum(axis=1)
+    alpha = (drift + reach @ (relative * sizes.sum(axis=1) + tiny)).max()
+    residual = abs(A @ x - (np.arange(size) == size - 1))
+    error = reach @ (residual + relative * (sizes @ abs(x)) + tiny * (1 + abs(x).max()))
     # The spare factors cover the rounding of these bounds themselves.
     return bool(alpha < 0.25 and x.min() > 2 * error.max() + tiny)
 
