@@ -2,7 +2,7 @@
 
 The peer solves the usual feasibility problem, y(w·x + b) ≥ 1, and its status is taken on trust.
 For several classes it gets Kesler's rows, sparse, with the first class's weights at zero.
-Its matrix is built before the clock starts. It is stopped after PEER_SECONDS.
+Its matrix is built before the clock starts. It is stopped after a fixed time.
 """
 
 import multiprocessing
@@ -17,7 +17,7 @@ from scipy.optimize import linprog
 from benchmarks.harness import SHARED_DATA, duration, heading, race, row, wanted
 from rosenblatt import conflicts, separability, separating_columns
 
-PEER_SECONDS = 20
+PEER_SECONDS, JOINT_PEER_SECONDS = 20, 8
 SHAPES = [
     (20_000, 50),
     (20_000, 100),
@@ -145,13 +145,13 @@ def verdicts():
         verdict, start = separability(*data), time.perf_counter()
         assert verdict.verify(*data)
         separable, checking = verdict.separable, time.perf_counter() - start
-        best, note = PEER_SECONDS, None
-        for method in "highs-ds", "highs-ipm":
+        best, note = PEER_SECONDS if data[1].dtype == bool else JOINT_PEER_SECONDS, None
+        for method in "highs-ipm", "highs-ds":
             outcome = peer(data, method, best)
             if outcome and outcome[0] < best:
                 best = outcome[0]
                 note = method + {separable: "", None: ", no answer"}.get(outcome[1], ", wrong")
-        theirs = f"{duration(best)} ({note})" if note else f"stopped at {PEER_SECONDS} s"
+        theirs = f"{duration(best)} ({note})" if note else f"stopped at {best} s"
         ratio = f"{'' if note else 'over '}{best / ours:.1f}×"
         row(title, "yes" if separable else "no", duration(ours), duration(checking), theirs, ratio)
 

@@ -63,6 +63,13 @@ def test_a_rare_class_is_not_taken_for_wrong_labels():
     assert conflicts(X, y).rows == (100,)
 
 
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_of_equal_rows_with_different_labels_the_outvoted_go(form):
+    X, y = np.eye(3)[[0, 0, 0, 1, 1, 1, 1, 2]], list("abacacbb")
+    found = conflicts(form(X), y)
+    assert (found.rows, found.at_least, found.verify(form(X), y)) == ((1, 4, 6), 3, True)
+
+
 def test_separable_data_has_no_conflicts():
     X, y = gaussian(100, 3)
     found = conflicts(X, y)

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import structural_rank
 
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.exact.exact_matrix import ExactMatrix
+from rosenblatt.proofs.equal_rows import distinct_rows
 from rosenblatt.proofs.scaled_rows import ScaledRows
 
 _MEASURED_SPARSE_RANK = 1000
@@ -23,9 +24,9 @@ def cover_share(matrix: ExactMatrix, scaled: ScaledRows) -> float:
     height, width = scaled.shape
     # Enough rows make the share zero as a double, whatever their rank and whatever follows them.
     head = 2 * width + 70 * math.isqrt(width) + 1500
-    if head < height and not _share(len(_distinct(matrix.floats[:head])), width):
+    if head < height and not _share(len(distinct_rows(matrix.floats[:head])), width):
         return 0.0
-    rows = _distinct(matrix.floats)
+    rows = distinct_rows(matrix.floats)
     if not _share(len(rows), width):
         return 0.0
     if scaled.is_sparse and min(len(rows), width) > _MEASURED_SPARSE_RANK:
@@ -37,27 +38,6 @@ def cover_share(matrix: ExactMatrix, scaled: ScaledRows) -> float:
 
 def _share(rows: int, rank: int) -> float:
     return float(special.bdtr(min(rank, rows) - 1, rows - 1, 0.5)) if rank else 0.0
-
-
-def _distinct(floats: Matrix) -> np.ndarray:
-    """One of each set of equal rows, found by a 64-bit hash."""
-    if sparse.issparse(floats):
-        cells = _mixed(_bits(floats.data) + _mixed(floats.indices.astype(np.uint64)))
-        hashes = np.diff(np.append(np.uint64(0), cells.cumsum())[floats.indptr])
-    else:
-        hashes = _mixed(_bits(floats)) @ _mixed(np.arange(1, floats.shape[1] + 1, dtype=np.uint64))
-    return np.unique(hashes, return_index=True)[1]
-
-
-def _bits(values: np.ndarray) -> np.ndarray:
-    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # Adding 0 turns −0 into 0.
-
-
-def _mixed(bits: np.ndarray) -> np.ndarray:
-    for factor in 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9:
-        bits ^= bits >> 32
-        bits *= factor
-    return bits ^ bits >> 32
 
 
 def _rank(block: Matrix, rounding: float) -> int:

@@ -14,6 +14,7 @@ from rosenblatt.language import say, say_count
 from rosenblatt.proofs.certificate import Lines, are_positions, brief, name_rows
 from rosenblatt.proofs.clock import Clock, UndecidedError
 from rosenblatt.proofs.decision import AnyVerdict, all_hold, decide, verdict_of_planes
+from rosenblatt.proofs.equal_rows import twins
 from rosenblatt.proofs.joint_search import JointSpace
 from rosenblatt.proofs.question import Question, read_classes
 from rosenblatt.proofs.trimmed_fit import trimmed_fits
@@ -131,7 +132,8 @@ class _Bounds:
 
     def __init__(self, question: Question) -> None:
         self.question, codes = question, question.codes
-        self.witnesses: list[AnyVerdict] = []
+        self.twins: list[AnyVerdict] = []
+        self.witnesses = self.twins  # Until a longer list is found.
         self.leads, self.rivals = np.zeros(len(codes)), codes
         self.mislabelled = False
         # To begin with, every row is given the commonest class.
@@ -142,9 +144,15 @@ class _Bounds:
         self.separator, self.removed = verdict_of_planes(question, planes), codes != commonest
 
     def decide(self) -> None:
-        if verdict := decide(self.question):
+        """Equal rows make the smallest witnesses, and are often all that is in the way."""
+        rest = np.ones(len(self.removed), bool)
+        for kept, outvoted in twins(self.question.matrix.floats, self.question.codes):
+            if not (verdict := self._decide(np.sort([kept, outvoted]))):
+                self.twins.append(verdict)
+                rest[outvoted] = False
+        if verdict := self._decide(np.flatnonzero(rest)):
             self._offer(verdict)
-        else:
+        elif not self.twins:
             self.witnesses = [verdict]
 
     def fit(self) -> None:
@@ -177,8 +185,9 @@ class _Bounds:
 
     def pack(self) -> None:
         """Give each removed row a witness of its own. Then look for any among the rows left."""
-        codes, found, failures = self.question.codes, [], 0
+        codes, found, failures = self.question.codes, list(self.twins), 0
         free, random = np.ones(len(codes), bool), np.random.default_rng(0)
+        free[[row for witness in found for row in witness.rows or ()]] = False
 
         def take_witness(rows: np.ndarray) -> bool:
             if verdict := self._decide(np.sort(rows)):
@@ -190,7 +199,7 @@ class _Bounds:
 
         few = 10 * (self.question.matrix.shape[1] + 2)
         for row in self._removed_by_lead():
-            if failures < _PATIENCE:
+            if free[row] and failures < _PATIENCE:
                 concerned = (codes == codes[row]) | (codes == self.rivals[row])
                 rows = np.append(
                     row, random.permutation(np.flatnonzero(free & concerned & ~self.removed))
