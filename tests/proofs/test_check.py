@@ -190,8 +190,8 @@ def test_labels_cannot_send_escapes_to_the_terminal(check):
     ("text", "options", "message"),
     [
         ("x,y\n1,a\n2,a\n", [], "only one class"),
-        ("x,y\n1,0.1\n2,0.2\n3,0.3\n", [], "measurements, such as 0.1 on line 2"),
-        ("x,y\n" + "".join(f"{k},n{k}\n" for k in range(50)), [], "too many for classes"),
+        ("x,y\n1,0.1\n2,0.2\n3,0.3\n4,0.4\n", [], "looks continuous"),
+        ("x,y\n" + "".join(f"{k},n{k}\n" for k in range(50)), [], "like text or an identifier"),
         ("x,z,y\n1,2,a\nNaN,3,b\n4,5,b\n", [], "line 3"),
         ("x,y\n1,a\n2,b\n", ["--positive", "c"], "The labels are 'a', 'b'"),
         ("1,2 1:1\n2 1:2\n1,3 1:3\n", ["--rows"], "Choose one with --positive"),

@@ -24,9 +24,9 @@ def narrow_columns(
 
 
 @lean_kernel
-def add_moments(rows: np.ndarray, moments: np.ndarray) -> None:
-    """Add each column's count, sum and sum of squares to the three rows of `moments`."""
-    counts, sums, squares = moments[0], moments[1], moments[2]
+def add_moments(rows: np.ndarray, moments: np.ndarray, ends: np.ndarray) -> None:
+    """Add each column's count, sum and sum of squares to `moments`, and widen its two `ends`."""
+    counts, sums, squares, lows, highs = moments[0], moments[1], moments[2], ends[0], ends[1]
     for i in range(len(rows)):
         row = rows[i]
         for j in range(len(row)):
@@ -35,6 +35,9 @@ def add_moments(rows: np.ndarray, moments: np.ndarray) -> None:
             counts[j] += 1.0 if present else 0.0
             sums[j] += value
             squares[j] += value * value
+        for j in range(len(row)):
+            lows[j] = row[j] if row[j] < lows[j] else lows[j]
+            highs[j] = row[j] if row[j] > highs[j] else highs[j]
 
 
 @lean_kernel
@@ -48,10 +51,22 @@ def add_entries(ids: np.ndarray, values: np.ndarray, counts: np.ndarray, peaks: 
 
 
 @lean_kernel
-def standardise(rows: np.ndarray, means: np.ndarray, scales: np.ndarray) -> None:
-    """Centre and scale the rows in place. A missing number becomes the mean, which is 0."""
+def standardise(rows: np.ndarray, terms: np.ndarray, bends: bool) -> None:
+    """Fence, bend, centre and scale the rows in place. A missing number becomes the mean, or 0.
+
+    `terms` holds each column's mean, scale, low and high fence, pivot and gain.
+    """
+    means, scales, lows, highs = terms[0], terms[1], terms[2], terms[3]
+    pivots, gains, one = terms[4], terms[5], np.float32(1)
     for i in range(len(rows)):
         row = rows[i]
+        for j in range(len(row)):
+            row[j] = lows[j] if row[j] < lows[j] else highs[j] if row[j] > highs[j] else row[j]
+        for j in range(len(row) if bends else 0):
+            # A sixteenth root is nearly a logarithm, but quick, and the same on every CPU.
+            away = (row[j] - pivots[j]) * gains[j]
+            root = np.sqrt(np.sqrt(np.sqrt(np.sqrt(one + abs(away))))) - one
+            row[j] = row[j] if gains[j] == 0 else -root if away < 0 else root
         for j in range(len(row)):
             row[j] = (row[j] - means[j]) * scales[j] if row[j] == row[j] else np.float32(0)
 

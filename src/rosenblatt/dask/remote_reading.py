@@ -2,7 +2,6 @@
 
 import glob
 import os
-import warnings
 from collections import deque
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -16,6 +15,7 @@ from dask.sizeof import sizeof
 from rosenblatt.dask.cluster import Cluster, Graph, Remote, itself
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block, Entries
+from rosenblatt.features.cells import Role
 from rosenblatt.features.encoder import UNSEEN, Encoder
 from rosenblatt.files.reading import (
     Layout,
@@ -23,12 +23,16 @@ from rosenblatt.files.reading import (
     ReadOptions,
     Source,
     SparseBatch,
+    TableBatch,
     WordsAmongNumbers,
     open_data,
 )
-from rosenblatt.pipeline.column_plan import plan_encoder
+from rosenblatt.files.roles import forced_roles
+from rosenblatt.pipeline.column_plan import SpreadSample, plan_encoder, replanned
 from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.model import Label, Model
+from rosenblatt.pipeline.new_rows import pass_on_notes
+from rosenblatt.pipeline.other_data import ColumnWatch
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.training import open_for_training
 
@@ -58,6 +62,7 @@ class Plan:
     is_guess: bool
     """Whether the kinds of the columns were judged by the first rows alone."""
     notes: list[str]
+    forced: dict[str, Role]
 
 
 @dataclass
@@ -69,6 +74,7 @@ class Findings:
     sizes: list[int] = field(default_factory=list)
     """The rows of each file."""
     notes: list[str] = field(default_factory=list)
+    spread: SpreadSample = field(default_factory=SpreadSample)
 
 
 class Part(NamedTuple):
@@ -97,9 +103,11 @@ def read_files(
         plan = cluster.fetch(cluster.submit(make_plan, shared, True, *names))
         read = _read_all(cluster, shared, plan)
     assert read is not None
+    if better := replanned(plan.encoder, read[0].spread, plan.forced, request.settings):
+        read = _read_all(cluster, shared, plan := replace(plan, encoder=better))
+        assert read is not None
     findings, parts = read
-    for note in dict.fromkeys(plan.notes + findings.notes):
-        warnings.warn(note, stacklevel=1)
+    pass_on_notes(dict.fromkeys(plan.notes + findings.notes))
     return replace(plan, layout=findings.layout), findings, parts
 
 
@@ -146,8 +154,9 @@ def make_plan(request: TrainingInput, reads_all: bool, *names: str) -> Plan:
                 encoder = source.scan(lambda rows: plan_encoder(source, rows, request.settings)[0])
             paths = [str(path) for path in source.paths if path.stat().st_size]
             is_guess = not (reads_all or request.earlier)
+            forced = forced_roles(source, request.settings)
             described = source.name, source.description, source.layout
-            return Plan(paths, *described, encoder, is_guess, source.notes)
+            return Plan(paths, *described, encoder, is_guess, source.notes, forced)
     except InputError as error:
         if all(os.path.exists(name) or glob.glob(os.path.expanduser(name)) for name in names):
             raise
@@ -167,12 +176,16 @@ def read_file(request: TrainingInput, plan: Plan, number: int) -> tuple[Findings
         with opening as source:
             if is_afresh and source.layout.numeric != plan.layout.numeric:
                 raise WordsAmongNumbers(f"{path} has words among its numbers.")
-            for batch in source.batches():
+            earlier = request.earlier
+            watch = ColumnWatch(earlier.growing_features, earlier.report) if earlier else None
+            for batch in watch.over(source.batches()) if watch else source.batches():
                 held.append(first_pass.add(batch))
+                if isinstance(batch, TableBatch) and not request.earlier:
+                    findings.spread.add(batch.frame)
                 if isinstance(batch, SparseBatch) and not batch.indices.all():
                     findings.layout = replace(plan.layout, first_index=0)
             findings.layout = source.layout if is_afresh else findings.layout
-            findings.notes = source.notes
+            findings.notes = source.notes + (watch.notes(path) if watch else [])
     except NoRows:
         pass  # Jobs that write in parts often leave an empty one.
     no_numbers = np.empty((0, len(plan.encoder.numbers)), np.float32)
@@ -188,6 +201,7 @@ def merged_findings(first: Findings, *others: Findings) -> Findings:
         first_index = min(total.layout.first_index, other.layout.first_index)
         total.layout = replace(total.layout, first_index=first_index)
         total.sizes += other.sizes
+        total.spread.merge(other.spread)
         total.notes = (total.notes + other.notes)[:_MOST_NOTES]
     return total
 

@@ -109,3 +109,8 @@ def draws(keys: np.ndarray, seed: int) -> np.ndarray:
     for _ in range(2):
         mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(_GOLDEN)
     return (mixed >> np.uint64(11)) * 2.0**-53
+
+
+def scattered(count: int, most: float) -> np.ndarray:
+    """Marks about `most` of `count` rows. A stride could fall in step with a pattern in them."""
+    return np.ones(count, bool) if count <= most else draws(np.arange(count), 0) < most / count

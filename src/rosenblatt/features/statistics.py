@@ -27,6 +27,7 @@ class Statistics:
     def __init__(self, width: int, share: float = 1.0, *, with_peaks: bool = False) -> None:
         self.rows = 0
         self.moments = np.zeros((3, width))  # Each number's count, sum and sum of squares.
+        self.ends = np.array([[np.inf], [-np.inf]], np.float32).repeat(width, axis=1)
         self.counts = np.zeros(0, np.uint32)  # The rows that hold each id.
         self.peaks = np.zeros(0, np.float32)  # Each LIBSVM feature's largest magnitude.
         self._share, self._has_peaks = share, with_peaks
@@ -41,7 +42,7 @@ class Statistics:
     def add(self, block: Block) -> None:
         self.rows += block.rows
         if block.numbers.size:
-            add_moments(block.numbers, self.moments)
+            add_moments(block.numbers, self.moments, self.ends)
         _, ids, values = block.entries
         if len(ids):
             self._reach(int(ids.max()))
@@ -51,16 +52,13 @@ class Statistics:
     def merge(self, other: Self) -> None:
         self.rows += other.rows
         self.moments += other.moments
+        self.ends = np.array([np.fmin(self.ends, other.ends)[0], np.fmax(self.ends, other.ends)[1]])
         self._sampled += other._sampled
         ids = np.flatnonzero(other.counts)  # Pages that are never written to take no memory.
         self._reach(int(ids.max(initial=0)))
         self.counts[ids] += other.counts[ids]
         if self._has_peaks:
             self.peaks[ids] = np.maximum(self.peaks[ids], other.peaks[ids])
-
-    def drop_ids(self) -> None:
-        """Free the tables by id, which the largest LIBSVM indices make half a gigabyte."""
-        self.counts, self.peaks = self.counts[:0].copy(), self.peaks[:0].copy()
 
     def _reach(self, id_: int) -> None:
         if id_ >= len(self.counts):

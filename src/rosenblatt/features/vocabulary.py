@@ -1,8 +1,10 @@
 """The step that gives a column and a scale to each category, n-gram and LIBSVM feature."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -18,6 +20,7 @@ from rosenblatt.labels.spelling import meaning
 if TYPE_CHECKING:
     from rosenblatt.features.onnx_graph import OnnxGraph
 
+_MANY_SINGLES = 8
 _LOOKUP = np.dtype([("column", np.int32), ("scale", np.float32)])
 
 
@@ -30,6 +33,8 @@ class Vocabulary:
     ids: np.ndarray
     id_scales: np.ndarray
     ngram_names: dict[int, str] = field(default_factory=dict)
+    sparing: frozenset[str] = frozenset()
+    """Columns of mostly distinct values, such as addresses. One that occurs once isn't kept."""
     is_scaled: bool = True
     """Otherwise, as for exact work, a text's features are plain counts."""
 
@@ -43,18 +48,22 @@ class Vocabulary:
         return bare.extended(encoder, statistics, room)
 
     def extended(self, encoder: Encoder, statistics: Statistics, room: int) -> Self:
-        ids = self._new_ids(encoder, statistics.counts, room)
+        ids, sparing = self._new_ids(encoder, statistics.counts), self.sparing
+        if encoder.categoricals and self.is_scaled:
+            ids, sparing = _without_private(encoder, ids, statistics.counts, sparing)
+        ids = self._fitting(ids, statistics.counts, room)
         if not encoder.libsvm:
             words = int(ids.searchsorted(encoder.text_end))
             ids[words:] = sorted(ids[words:].tolist(), key=lambda id_: _sort_key(encoder, id_))
         return replace(
             self,
             encoder=encoder,
+            sparing=sparing,
             ids=np.concatenate([self.ids, ids]),
             id_scales=np.concatenate([self.id_scales, self._scales(ids, statistics)]),
         )
 
-    def _new_ids(self, encoder: Encoder, counts: np.ndarray, room: int) -> np.ndarray:
+    def _new_ids(self, encoder: Encoder, counts: np.ndarray) -> np.ndarray:
         is_new = counts > 0
         is_new[self.ids[self.ids < len(counts)]] = False
         ids = np.flatnonzero(is_new).astype(np.int32)
@@ -62,6 +71,10 @@ class Vocabulary:
             # A phrase seen once is too rare to learn from, and such phrases are most n-grams.
             is_phrase = (ids < encoder.text_end) & (ids >> (encoder.text_bits - 1) & 1 == 1)
             ids = ids[~is_phrase | (counts[ids] > 1)]
+        return ids
+
+    def _fitting(self, ids: np.ndarray, counts: np.ndarray, room: int) -> np.ndarray:
+        encoder = self.encoder
         if len(ids) > room:
             most = len(encoder.numbers) + self.width + room
             warnings.warn(
@@ -172,7 +185,7 @@ class Vocabulary:
             "named_ids": np.fromiter(self.ngram_names, np.int32),
             "names": np.array(list(self.ngram_names.values()), object),
         }
-        return {}, arrays
+        return {"sparing": sorted(self.sparing)}, arrays
 
     @classmethod
     def restore(cls, encoder: Encoder, header: Header, arrays: Arrays) -> Self:
@@ -186,7 +199,22 @@ class Vocabulary:
         if (ids.view(np.uint32) >= end).any():
             raise ValueError("a feature's id is out of range")
         names = dict(zip(arrays["named_ids"].tolist(), arrays["names"].tolist(), strict=True))
-        return cls(encoder, ids, np.where(scales == 0, 1, scales), names)
+        return cls(
+            encoder, ids, np.where(scales == 0, 1, scales), names, frozenset(header["sparing"])
+        )
+
+
+def _without_private(
+    encoder: Encoder, ids: np.ndarray, counts: np.ndarray, sparing: frozenset[str]
+) -> tuple[np.ndarray, frozenset[str]]:
+    """A model file spells out its categories, and a value that one row holds may name a person."""
+    is_category = ids >= encoder.text_end
+    columns = [encoder.categories[at][0] for at in (ids[is_category] - encoder.text_end).tolist()]
+    is_single = counts[ids[is_category]] == 1
+    distinct, singles = Counter(columns), Counter(compress(columns, is_single))
+    sparing |= {name for name, n in singles.items() if n >= max(_MANY_SINGLES, distinct[name] / 2)}
+    is_category[is_category] = is_single & np.array([name in sparing for name in columns], bool)
+    return ids[~is_category], sparing
 
 
 def _sort_key(encoder: Encoder, id_: int) -> tuple[str, str]:

@@ -1,15 +1,17 @@
 """Deciding how to encode each column of the training data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.features.block import Entries
+from rosenblatt.features.block import Entries, draws
 from rosenblatt.features.cells import Column, Role
+from rosenblatt.features.column_shapes import centres_and_spreads, keeps_apart, narrowing, thinned
 from rosenblatt.features.encoder import Encoder, sparse_entries
 from rosenblatt.files.dates import parse_days, settle_order
 from rosenblatt.files.label_check import check_looks_like_classes, spelling_counts
@@ -44,9 +46,67 @@ def plan_encoder(
         check_looks_like_classes(spelling_counts(labels), source.layout.label, sample)
     if not source.layout.sparse:
         roles = table_roles(sample, forced_roles(source, settings))
-        columns = [_describe(values, roles[values.name], settings.day_first) for values in sample]
+        columns = _described(sample, roles, settings.day_first)
     encoder = Encoder(columns, libsvm=source.layout.sparse, ngrams=settings.ngrams, missing=missing)
     return encoder, chain((start.pop(0) for _ in range(len(start))), batches)
+
+
+class SpreadSample:
+    """Rows from all through a table, by which to check what its first rows suggested."""
+
+    def __init__(self) -> None:
+        self.frame, self.rows = pl.DataFrame(), 0
+        self._draws, self._share = np.empty(0), 1.0
+
+    def add(self, frame: pl.DataFrame) -> None:
+        lots = draws(np.arange(self.rows, self.rows + len(frame)), 0)
+        self.rows += len(frame)
+        self._share = min(self._share, _rows_to_sample(frame) / self.rows)
+        # New strings, since views of the old ones would keep the whole batch in memory.
+        chosen = frame.filter(lots < self._share).with_columns(pl.col(pl.String) + "")
+        self._take(chosen, lots[lots < self._share])
+
+    def merge(self, other: Self) -> None:
+        if other.rows:
+            self.rows += other.rows
+            self._share = min(self._share, other._share, _rows_to_sample(other.frame) / self.rows)
+            self._take(other.frame, other._draws)
+
+    def _take(self, frame: pl.DataFrame, lots: np.ndarray) -> None:
+        lots = np.concatenate([self._draws, lots])
+        frame = pl.concat([self.frame, frame]) if len(self._draws) else frame
+        self.frame, self._draws = frame.filter(lots < self._share), lots[lots < self._share]
+
+
+def _rows_to_sample(frame: pl.DataFrame) -> float:
+    row_bytes = frame.estimated_size() / max(1, len(frame))
+    return min(
+        _SAMPLE_ROWS, max(1000, _SAMPLE_CELLS / frame.width), _SAMPLE_BYTES / (row_bytes + 1) + 10
+    )
+
+
+def replanned(
+    encoder: Encoder, spread: SpreadSample, forced: Mapping[str, Role], settings: Settings
+) -> Encoder | None:
+    """A new encoder, if the whole table shows that the first rows misled."""
+    if not len(spread.frame):
+        return None
+    sample, old = without_words(spread.frame, encoder.missing), encoder.columns
+    # A sample with gaps can't show that a column counts the rows, nor an empty one anything.
+    kept = {
+        column.name: column.role
+        for column, cells in zip(old, sample, strict=True)
+        if cells.null_count() == len(cells)
+        or (column.role == "identifier" and cells.dtype.is_numeric())
+    }
+    roles = table_roles(sample, kept | dict(forced))
+    orders = {column.name: column.day_first for column in old if column.day_first is not None}
+    new = _described(sample, roles, settings.day_first, orders)
+    if [(c.role, c.day_first) for c in new] == [(c.role, c.day_first) for c in old]:
+        centres, spreads = centres_and_spreads(thinned(_as_numbers(sample, encoder.numbers)))
+        if keeps_apart(encoder.origins, 1 / encoder.factors, centres, spreads).all():
+            return None
+    return Encoder(new, libsvm=False, ngrams=encoder.ngrams, missing=encoder.missing)
 
 
 def _first_batches(batches: Iterator[Any]) -> list[Any]:
@@ -73,16 +133,28 @@ def _libsvm_columns(sample: Entries) -> list[Column]:
     return [Column(str(i), "number", unit=float(peaks[i]) or 1.0) for i in range(first, last + 1)]
 
 
-def _describe(values: pl.Series, role: Role, day_first: bool | None) -> Column:
-    if role not in ("number", "date"):
-        return Column(values.name, role)
-    if role == "date":
-        day_first = settle_order(values) if day_first is None else day_first
-        values = parse_days(values, bool(day_first))
-    low, high = values.min(), values.max()
-    if not isinstance(low, float) or not isinstance(high, float):
-        low = high = 0.0
-    unit = max(high / 2 - low / 2 or abs(low) or 1.0, 1e-300)
-    return Column(
-        values.name, role, low / 2 + high / 2, unit, day_first if role == "date" else None
-    )
+def _described(
+    sample: pl.DataFrame,
+    roles: Mapping[str, Role],
+    day_first: bool | None,
+    known_orders: Mapping[str, bool] | None = None,
+) -> list[Column]:
+    columns = {name: Column(name, roles[name]) for name in sample.columns}
+    for name in (name for name in columns if roles[name] == "date"):
+        order = (known_orders or {}).get(name, day_first)
+        order = settle_order(sample[name]) if order is None else order
+        columns[name] = Column(name, "date", day_first=order)
+    numeric = [column for column in columns.values() if column.role in ("number", "date")]
+    values = _as_numbers(sample, numeric)
+    ends = (np.nan_to_num(end.reduce(values, axis=0)) for end in (np.fmin, np.fmax))
+    for column, origin, unit in zip(numeric, *narrowing(thinned(values), *ends), strict=True):
+        columns[column.name] = replace(column, origin=float(origin), unit=float(unit))
+    return list(columns.values())
+
+
+def _as_numbers(sample: pl.DataFrame, columns: list[Column]) -> np.ndarray:
+    if not columns:
+        return np.empty((len(sample), 0))
+    dates = [column for column in columns if column.role == "date"]
+    days = [parse_days(sample[c.name], bool(c.day_first)).alias(c.name) for c in dates]
+    return (sample.with_columns(days) if days else sample)[[c.name for c in columns]].to_numpy()

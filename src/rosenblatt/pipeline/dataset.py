@@ -24,6 +24,14 @@ def all_of(*choices: Choice) -> Choice:
     return partial(_chosen_by_all, choices)
 
 
+def none_of(choice: Choice) -> Choice:
+    return partial(_not_chosen, choice)
+
+
+def _not_chosen(choice: Choice, tags: np.ndarray) -> np.ndarray:
+    return ~choice(tags)
+
+
 def _chosen_by_all(choices: tuple[Choice, ...], tags: np.ndarray) -> np.ndarray:
     is_chosen = np.ones(len(tags), bool)
     for choice in choices:

@@ -176,7 +176,13 @@ class Model:
         from rosenblatt.pipeline.new_rows import open_new_rows
 
         return open_new_rows(
-            self.features, self.layout, data, reading, label, need_label=need_label
+            self.features,
+            self.layout,
+            data,
+            reading,
+            label,
+            need_label=need_label,
+            report=self.report,
         )
 
     def _answers(self, data: Any, reading: ReadOptions | None, as_scores: bool) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +15,6 @@ from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, is_sparse
 from rosenblatt.errors import InputError
 from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.features.encoder import MAX_FEATURE_INDEX
-from rosenblatt.features.scaling import Scaling
 from rosenblatt.files.plain_cells import block_of
 from rosenblatt.files.reading import (
     Batch,
@@ -28,11 +27,9 @@ from rosenblatt.files.reading import (
 )
 from rosenblatt.files.reading.layout import loosely
 from rosenblatt.labels.codes import encode_labels
-from rosenblatt.phrases import shown
+from rosenblatt.pipeline.other_data import ColumnWatch
 
 _MATRIX_ROWS = 1 << 14
-_FEWEST_TO_COMPARE, _MOST_COMPARED = 5, 200
-_FAR = 20  # Standard deviations from the training mean.
 
 
 @dataclass
@@ -41,19 +38,19 @@ class NewRows:
 
     source: "Source | MatrixSource"
     features: Features | ArrayFeatures
+    watch: ColumnWatch | None = None
 
     def batches(self, y: Any = None) -> Iterator[Batch]:
         """With their labels taken from `y` if that is given."""
-        return self.source.batches() if y is None else _labelled(self.source.batches(), y)
+        batches: Iterator[Batch] = self.source.batches()
+        batches = self.watch.over(batches) if self.watch else batches
+        return batches if y is None else _labelled(batches, y)
 
     def matrix(self, batch: Batch) -> Matrix:
         features, layout = self.features, self.source.layout
         if isinstance(features, ArrayFeatures):
             return _plain_matrix(batch, layout, features.width)
-        block = block_of(batch, features.encoder, layout.missing)
-        if not layout.sparse:
-            _warn_of_other_units(features, batch, block.numbers)
-        return features.matrix(block)
+        return features.matrix(block_of(batch, features.encoder, layout.missing))
 
 
 @contextmanager
@@ -65,6 +62,7 @@ def open_new_rows(
     label: str | int | None = None,
     *,
     need_label: bool = False,
+    report: dict[str, Any] | None = None,
 ) -> Iterator[NewRows]:
     """`layout` is that of the training file. A model that was fitted on an array has none."""
     if layout and layout.sparse and (is_sparse(data) or isinstance(data, np.ndarray)):
@@ -93,8 +91,9 @@ def open_new_rows(
         source = stack.enter_context(
             open_data(data, reading, label, like=like, columns=columns, need_label=need_label)
         )
-        yield NewRows(source, features)
-        pass_on_notes(source)
+        watch = ColumnWatch(features, report or {}) if isinstance(features, Features) else None
+        yield NewRows(source, features, watch)
+        pass_on_notes([*source.notes, *(watch.notes(source.name) if watch else ())])
 
 
 def _refuse_bare_texts(features: Features, data: Any) -> None:
@@ -104,24 +103,6 @@ def _refuse_bare_texts(features: Features, data: Any) -> None:
     if is_phrase and encoder.texts and not os.path.exists(str(first)):
         raise InputError(
             f"A list of strings names files. Pass texts as {{{encoder.texts[0]!r}: texts}}."
-        )
-
-
-def _warn_of_other_units(features: Features, batch: Batch, numbers: np.ndarray) -> None:
-    """Such as 12 where training had 12%, or columns without a header in another order."""
-    if len(numbers) < _FEWEST_TO_COMPARE:
-        return
-    scaling = features.step(Scaling)
-    sample = numbers[:: len(numbers) // _MOST_COMPARED + 1]
-    is_far = np.abs(sample - scaling.means) * scaling.scales > _FAR
-    for at in np.flatnonzero(is_far.mean(axis=0) > 0.5)[:5].tolist():
-        column = features.encoder.numbers[at]
-        mean = column.origin + float(scaling.means[at]) * column.unit
-        usual = f", whose mean was {mean:.4g}" if column.role == "number" else ""
-        warnings.warn(
-            f"{batch.file}, column {shown(column.name)}: most values are far from those in "
-            f"training{usual}, so the predictions may be wrong. Is the unit the same?",
-            stacklevel=1,
         )
 
 
@@ -198,6 +179,6 @@ def _labelled(batches: Iterator[Batch], y: Any) -> Iterator[Batch]:
         raise InputError(f"There are {done:,} rows, but {len(codes):,} labels in y.")
 
 
-def pass_on_notes(source: Source) -> None:
-    for note in source.notes:
+def pass_on_notes(notes: Iterable[str]) -> None:
+    for note in notes:
         warnings.warn(note, stacklevel=1)

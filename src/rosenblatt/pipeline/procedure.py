@@ -12,19 +12,23 @@ from rosenblatt.engine.predictors import Predictor
 from rosenblatt.engine.registry import Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
-from rosenblatt.features.block import Block
+from rosenblatt.features.block import Block, scattered
 from rosenblatt.features.chain import Features
+from rosenblatt.features.scaling import Scaling
 from rosenblatt.features.statistics import Statistics
-from rosenblatt.pipeline.dataset import Dataset, MemoryRows
+from rosenblatt.pipeline.dataset import Dataset, MemoryRows, all_of, none_of
 from rosenblatt.pipeline.job import Job
 from rosenblatt.pipeline.measure import Measure
+from rosenblatt.pipeline.outliers import count_outliers
 from rosenblatt.pipeline.splitting import FOLDS, Splitter
+from rosenblatt.pipeline.time_order import earlier_and_latest
 
 SMALL_BYTES = 24 << 20
 """Parsed rows up to this size stay in memory, and are worth training on more than once."""
 
 _FEWEST_TO_SPLIT = 10
 _ENOUGH_HELD_OUT = 5_000
+_LAST_PASS_MAY_COST = 0.003
 _HELD_OUT_ROWS, _MOST_HELD_OUT = 20_000, 0.1
 
 
@@ -40,15 +44,22 @@ class Fit(NamedTuple):
     measure: Measure
     measured_on: str = "training"
     sharpness: np.ndarray | None = None
+    latest: Measure | None = None
+    """In a file sorted by a date, that of the latest rows, by a model that saw only the others."""
+    outliers: np.ndarray | None = None
+    """How many cells of each of the encoder's numbers lie far from the rest."""
 
 
 def fit(job: Job, data: Dataset) -> Fit:
     if job.rows < job.first_pass.rows:
         data = data.where(job.has_label)
     if not job.settings.holdout or job.rows < _FEWEST_TO_SPLIT:
-        return _unmeasured(job, _train_main(job, data))
-    is_small = job.first_pass.nbytes <= SMALL_BYTES or not job.settings.learner.streams
-    return (_cross_validate if is_small else _train_once)(job, data, Splitter.of(job, data))
+        result = _unmeasured(job, _train_main(job, data))
+    else:
+        is_small = job.first_pass.nbytes <= SMALL_BYTES or not job.settings.learner.streams
+        result = (_cross_validate if is_small else _train_once)(job, data, Splitter.of(job, data))
+    features, statistics = result.trained.features, result.trained.statistics
+    return result._replace(outliers=count_outliers(features.step(Scaling), statistics, data))
 
 
 def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
@@ -60,32 +71,40 @@ def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
             measure.merge(_measure(job, trained, data.where(splitter.between(*bounds))))
         if measure.rows >= _ENOUGH_HELD_OUT:
             break
-    trained = _train_main(job, data)
-    return _measured(job, trained, measure)
+    latest, periods = None, earlier_and_latest(job, data, _MOST_HELD_OUT)
+    if periods and (trained := _train(job, data.where(periods[0]))):
+        latest = _measure(job, trained, data.where(periods[1]))
+    return _measured(job, _train_main(job, data), measure)._replace(latest=latest)
 
 
 def _train_once(job: Job, data: Dataset, splitter: Splitter) -> Fit:
     """Train on all but a few rows, measure on those, and then learn from them too."""
     share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / job.rows)
-    held = data.few(splitter.between(0, share))
-    trained = _train_main(job, data.where(splitter.outside(0, share)))
-    measure = _measure(job, trained, held)
-    return _measured(job, _with_last_pass(job, trained, held) if measure.rows else trained, measure)
+    is_kept, periods = splitter.outside(0, share), earlier_and_latest(job, data, share)
+    is_kept = all_of(is_kept, periods[0]) if periods else is_kept
+    held = data.few(none_of(is_kept))
+    trained = _train_main(job, data.where(is_kept))
+    measure = _measure(job, trained, held.where(splitter.between(0, share)))
+    latest = _measure(job, trained, held.where(periods[1])) if periods else None
+    trained = _with_last_pass(job, trained, held) if measure.rows or latest else trained
+    return _measured(job, trained, measure)._replace(latest=latest)
 
 
 def _with_last_pass(job: Job, trained: Trained, held: Dataset) -> Trained:
+    """The model after a pass over the held rows, unless they make it worse than it measured."""
     features, learner, outcome, statistics = trained
     assert isinstance(learner, LinearLearner)
     statistics.merge(held.total(job.new_statistics, Statistics.add))
     if features.width < job.settings.most_features(len(job.classes)):
         features = job.features(statistics, features)
-    statistics.drop_ids()
     learner.widen(features.width)
     one_pass = Schedule(max_iter=1, tol=None, seed=job.settings.seed)
-    last, _ = held.train(job, features, learner, one_pass)
+    last, _ = held.train(job, features, learner.copy(), one_pass)
     assert isinstance(last, LinearLearner)
     last.separated[:] = outcome.converged
-    return Trained(features, last, outcome, statistics)
+    before, after = (Trained(features, each, outcome, statistics) for each in (learner, last))
+    old, new = (_measure(job, each, MemoryRows(statistics.sample)) for each in (before, after))
+    return after if new.accuracy >= old.accuracy - _LAST_PASS_MAY_COST else before
 
 
 def _train_main(job: Job, data: Dataset) -> Trained:
@@ -125,7 +144,7 @@ def _add_block(
 def _score_unit(trained: Trained, predictor: Predictor) -> float:
     """The typical size of the scores on the training rows, which differs from fit to fit."""
     sample = trained.statistics.sample
-    some = sample.where(np.arange(sample.rows) % (sample.rows // 1000 + 1) == 0)
+    some = sample.where(scattered(sample.rows, 1000))
     return float(np.abs(predictor.scores(trained.features.matrix(some))).mean()) or 1.0
 
 

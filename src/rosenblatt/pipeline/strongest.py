@@ -12,6 +12,7 @@ from rosenblatt.features.ngrams import TextSample, spell_ngrams
 from rosenblatt.features.vocabulary import Vocabulary
 
 _NAMED_NGRAMS = 2000
+_FEWEST_ROWS_NAMED = 5  # A rarer word may be a name or a password.
 _FEWEST_NAMED_A_CLASS = 20
 
 
@@ -37,5 +38,6 @@ def with_ngram_names(
     names = {id_: name for id_ in wanted.tolist() if (name := vocabulary.ngram_names.get(id_))}
     for at, sample in enumerate(samples):
         bits = encoder.text_bits
-        names = spell_ngrams(sample.texts, encoder.ngrams, bits, at << bits, wanted) | names
+        place = encoder.ngrams, bits, at << bits
+        names = spell_ngrams(sample.texts, *place, wanted, _FEWEST_ROWS_NAMED) | names
     return features.with_step(replace(vocabulary, ngram_names=dict(sorted(names.items()))))

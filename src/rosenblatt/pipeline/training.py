@@ -6,22 +6,26 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import fields, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Protocol
 
 from rosenblatt.engine.epochs import Report
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block
-from rosenblatt.files.reading import DataBatch, Layout, ReadOptions, Source, open_data
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.files.reading import DataBatch, Layout, ReadOptions, Source, TableBatch, open_data
+from rosenblatt.files.roles import forced_roles
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.phrases import shown
 from rosenblatt.pipeline import procedure
-from rosenblatt.pipeline.column_plan import plan_encoder
+from rosenblatt.pipeline.column_plan import SpreadSample, plan_encoder, replanned
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows
 from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.job import Job, Start
 from rosenblatt.pipeline.model import Label, Model
 from rosenblatt.pipeline.new_rows import pass_on_notes
+from rosenblatt.pipeline.other_data import ColumnWatch
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.stored_rows import StoredRows
 from rosenblatt.pipeline.strongest import with_ngram_names
@@ -85,11 +89,9 @@ def train(
     with ExitStack() as cleanup:
         source = cleanup.enter_context(open_for_training(data, label, reading, settings, earlier))
         with progress_bar("Reading", 1) as report:
-            first_pass, rows = source.scan(
-                lambda batches: _read(source, batches, settings, earlier, cleanup, report)
-            )
+            first_pass, rows = _read(source, settings, earlier, cleanup, report)
         if earlier is None:
-            pass_on_notes(source)
+            pass_on_notes(source.notes)
         job = new_job(first_pass, source, settings, earlier, not earlier and source.label_is_text)
         with progress_bar("Training", settings.epochs) as report:
             fit = procedure.fit(replace(job, report=report), rows)
@@ -122,26 +124,37 @@ def _start_of(model: Model) -> Start:
 
 
 def _read(
-    source: Source,
-    batches: Iterator[DataBatch],
-    settings: Settings,
-    earlier: Model | None,
-    cleanup: ExitStack,
-    report: Report,
+    source: Source, settings: Settings, earlier: Model | None, cleanup: ExitStack, report: Report
 ) -> tuple[FirstPass, Dataset]:
-    if earlier is None:
-        encoder, batches = plan_encoder(source, batches, settings)
-    else:
-        encoder = deepcopy(earlier.growing_features.encoder)
-    first_pass, held, store = FirstPass(encoder), [], None
-    for batch in batches:
-        held.append(first_pass.add(batch))
-        if first_pass.nbytes > procedure.SMALL_BYTES and settings.learner.streams:
-            store = cleanup.enter_context(RowStore()) if store is None else store
-            while held:
-                store.append(held.pop(0))
-        report(batch.progress, f"{first_pass.rows:,} rows")
-    return first_pass, MemoryRows(Block.joined(held)) if store is None else StoredRows(store)
+    def parse(
+        encoder: Encoder | None, batches: Iterator[DataBatch]
+    ) -> tuple[FirstPass, Dataset, SpreadSample]:
+        is_guess, spread, held, store = encoder is None, SpreadSample(), [], None
+        if encoder is None:
+            encoder, batches = plan_encoder(source, batches, settings)
+        first_pass = FirstPass(deepcopy(encoder) if earlier else encoder)
+        watch = ColumnWatch(earlier.growing_features, earlier.report) if earlier else None
+        for batch in watch.over(batches) if watch else batches:
+            is_all = not first_pass.rows and batch.progress >= 1
+            if is_guess and isinstance(batch, TableBatch) and not is_all:
+                spread.add(batch.frame)
+            held.append(first_pass.add(batch))
+            if first_pass.nbytes > procedure.SMALL_BYTES and settings.learner.streams:
+                store = files.enter_context(RowStore()) if store is None else store
+                while held:
+                    store.append(held.pop(0))
+            report(batch.progress, f"{first_pass.rows:,} rows")
+        pass_on_notes(watch.notes(source.name) if watch else ())
+        rows = MemoryRows(Block.joined(held)) if store is None else StoredRows(store)
+        return first_pass, rows, spread
+
+    files = cleanup.enter_context(ExitStack())
+    known = earlier.growing_features.encoder if earlier else None
+    first_pass, rows, spread = source.scan(partial(parse, known))
+    if better := replanned(first_pass.encoder, spread, forced_roles(source, settings), settings):
+        files.close()
+        first_pass, rows, _ = source.scan(partial(parse, better))
+    return first_pass, rows
 
 
 def new_job(

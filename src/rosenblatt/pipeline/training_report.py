@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rosenblatt.features.encoder import UNSEEN
+
 if TYPE_CHECKING:  # Opening a model file needs none of these.
     from rosenblatt.files.reading import Layout
     from rosenblatt.pipeline.job import Job
@@ -20,6 +22,9 @@ _KEYS = {
 
 
 def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) -> dict[str, Any]:
+    latest = {}
+    if fit.latest and fit.latest.rows:
+        latest = {"latest_accuracy": fit.latest.accuracy, "latest_rows": fit.latest.rows}
     return {
         "rows": job.first_pass.rows,
         "format": description,
@@ -36,6 +41,7 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
         "baseline": fit.measure.baseline,
         "measured_on": fit.measured_on,
         "measured_rows": fit.measure.rows,
+        **latest,
     }
 
 
@@ -52,17 +58,25 @@ def _describe_columns(layout: "Layout", fit: "Fit") -> list[dict[str, Any]]:
     missing = statistics.rows - statistics.moments[0].astype(np.int64)
     for column, count in zip(encoder.numbers, missing.tolist(), strict=True):
         described[column.name]["missing"] = count
+    outliers = [] if fit.outliers is None else fit.outliers.tolist()
+    for column, count in zip(encoder.numbers, outliers, strict=False):
+        described[column.name] |= {"outliers": count} if count else {}
     for name, count in Counter(name for name, _ in encoder.categories).items():
         described[name]["categories"] = count
+        if (blank := encoder.spellings[name].get("", UNSEEN)) < len(statistics.counts):
+            described[name]["empty"] = int(statistics.counts[blank])
     return list(described.values())
 
 
 def checked_report(report: dict[str, Any]) -> dict[str, Any]:
     """A report from a model file, once its values are known to be of the right types."""
     values = [(report[key], kind) for kind, keys in _KEYS.items() for key in keys]
+    values += [(report.get("latest_accuracy", 0.0), float), (report.get("latest_rows", 0), int)]
     for column in report["columns"]:
         values += [(column["name"], str), (column["role"], str)]
-        values += [(column.get(count, 0), int) for count in ("missing", "categories")]
+        values += [
+            (column.get(count, 0), int) for count in ("missing", "categories", "outliers", "empty")
+        ]
     if not all(type(value) is kind for value, kind in values):
         raise ValueError("the training report is damaged")
     return report
