@@ -1,6 +1,7 @@
 """The reports that train, evaluate and inspect print. They are plain text, never markup."""
 
 import json
+import math
 import shutil
 import textwrap
 from collections import defaultdict
@@ -8,20 +9,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from rosenblatt.phrases import printable
+from rosenblatt.pipeline.rarity import rare_classes
 from rosenblatt.text_table import print_table
 
 _MOST_LISTED = 40
 _MOST_CONFUSED = 20
+_MOST_ITEMISED = 6
 _STOP_REASONS = {
-    "converged": "a pass made no mistakes",
-    "plateau": "the mistakes had stopped falling",
-    "max_iter": "that was the limit (--epochs sets it)",
+    "converged": ", until a pass made no mistakes",
+    "plateau": ", until the mistakes stopped falling",
+    "max_iter": "",
 }
 _MEASURED_ON = {
     "cross-validation": "on held-out rows (five-fold cross-validation of all {:,})",
     "held-out": "on {:,} held-out rows",
     "training": "on {:,} training rows (none were held out)",
 }
+_COUNTS = {"categories": "values", "missing": "missing", "outliers": "far out and pulled in"}
 _ROLES = {
     "number": "Numbers",
     "date": "Dates",
@@ -30,6 +34,9 @@ _ROLES = {
     "identifier": "Identifiers",
     "ignored": "Ignored",
 }
+
+Report = dict[str, Any]
+Facts = list[tuple[str, str]]
 
 
 def print_json(report: dict[str, Any]) -> None:
@@ -50,13 +57,22 @@ def print_training(report: dict[str, Any]) -> None:
     _fact("Features", f"{report['features']:,}")
     if report["estimator"] != "perceptron":
         _fact("Estimator", report["estimator"])
-    reason = _STOP_REASONS.get(report["stop_reason"], report["stop_reason"])
-    _fact("Epochs", f"{report['epochs']:,}; stopped because {reason}")
+    reason = _STOP_REASONS.get(report["stop_reason"], f", {report['stop_reason']}")
+    _fact("Epochs", f"{report['epochs']:,}{reason}")
     where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])
     if report["resumed"] and report["measured_on"] != "training":
         where += ", which the resumed model may have met before"
-    _fact("Accuracy", f"{_percent(report['accuracy'])}{_answers(report['multilabel'])} {where}")
-    _fact("Baseline", f"{_percent(report['baseline'])}, by always giving the majority class")
+    is_held_out = report["measured_on"] != "training"
+    overall = _accuracy(report, f"{_answers(report['multilabel'])} {where}")
+    overall += _doubt(report, report["measured_rows"] if is_held_out else None)
+    by_class = _by_class(report) + _ranking(report) if "shares" in report else []
+    _facts_by_rarity(report, report.get("shares", []), report["multilabel"], overall, by_class)
+    if "latest_accuracy" in report:
+        _fact(
+            "Latest rows",
+            f"{_percent(report['latest_accuracy'])} on the latest {report['latest_rows']:,}, by a "
+            "model that saw only earlier ones: the better guide to the next period",
+        )
     if "test_rows" in report:
         _fact("Test", f"{_percent(report['test_accuracy'])} on {report['test_rows']:,} rows")
     if "model" in report:
@@ -66,10 +82,21 @@ def print_training(report: dict[str, Any]) -> None:
 def print_evaluation(result: dict[str, Any]) -> None:
     classes, confusion = result["classes"], result["confusion"]
     _fact("Rows", f"{result['rows']:,}")
-    _fact("Accuracy", _percent(result["accuracy"]) + _answers(result["exact_match"] is not None))
-    _fact("Baseline", f"{_percent(result['baseline'])}, by always giving the majority class")
-    if result["exact_match"] is not None:
-        _fact("Exact", f"{_percent(result['exact_match'])} of the rows had every label right")
+    multilabel = result["exact_match"] is not None
+    if (threshold := result["threshold"]) is not None:
+        subject = "each label" if result["positive_class"] is None else result["positive_class"]
+        _fact("Threshold", f"{subject} wherever its probability is at least {threshold:g}")
+    overall = _accuracy(result, _answers(multilabel)) + _doubt(result, result["rows"])
+    if multilabel:
+        overall += [
+            ("Exact", f"{_percent(result['exact_match'])} of the rows had every label right")
+        ]
+    by_class = _balanced(result) + _ranking(result)
+    if result["log_loss"] is not None:
+        by_class += [("Log loss", f"{result['log_loss']:.4f}")]
+    total = result["rows"] if multilabel else sum(result["support"])
+    shares = [rows / total for rows in result["support"]]
+    _facts_by_rarity(result, shares, multilabel, overall, by_class)
     print()
     figures = zip(classes, result["precision"], result["recall"], result["support"], strict=True)
     rows = [(label, _percent(p), _percent(r), f"{count:,}") for label, p, r, count in figures]
@@ -94,7 +121,10 @@ def print_evaluation(result: dict[str, Any]) -> None:
 def print_inspection(summary: dict[str, Any]) -> None:
     classes, units = summary["classes"], summary["weights"]
     if summary["training"]:
-        print_training(summary["training"] | {"classes": classes, "features": summary["features"]})
+        report = summary["training"]
+        if len(classes) != len(report["classes"]):  # Some were added since it was measured.
+            report = {key: value for key, value in report.items() if key != "shares"}
+        print_training(report | {"classes": classes, "features": summary["features"]})
     else:
         _fact("Classes", _listed(classes))
         _fact("Features", f"{summary['features']:,}")
@@ -107,15 +137,90 @@ def print_inspection(summary: dict[str, Any]) -> None:
         print_table([*rows, (f"{unit['bias']:+.4g}", "(bias)")], "><")
 
 
+def _facts_by_rarity(
+    report: Report, shares: list[float], multilabel: bool, overall: Facts, by_class: Facts
+) -> None:
+    """Accuracy comes first, unless it would hide what becomes of a rare class."""
+    facts = overall + by_class
+    if rare := rare_classes(shares, multilabel):
+        share, recall, precision = (
+            v[rare[0]] for v in (shares, report["recall"], report["precision"])
+        )
+        text = f"{report['classes'][rare[0]]}, in {_percent(share)} of the rows: "
+        text += f"recall {_percent(recall)}, precision {_percent(precision)}"
+        facts = [("Rare class" if len(rare) == 1 else "Rarest class", text), *by_class, *overall]
+    for fact in facts:
+        _fact(*fact)
+
+
+def _accuracy(report: Report, detail: str) -> Facts:
+    return [
+        ("Accuracy", _percent(report["accuracy"]) + detail),
+        ("Baseline", f"{_percent(report['baseline'])}, by always giving the majority class"),
+    ]
+
+
+def _doubt(report: Report, rows: int | None) -> Facts:
+    """A lead that chance could have given on so many `rows` is none."""
+    lead, baseline = report["accuracy"] - report["baseline"], report["baseline"]
+    noise = 2 * math.sqrt(abs(baseline * (1 - baseline)) / rows) if rows else 0
+    if lead > noise + 1e-9 or report["accuracy"] == 1:
+        return []
+    text = "The model's accuracy is no better than the baseline"
+    text += f", as far as {rows:,} rows can show." if lead > 1e-9 else "."
+    if _ranks_above_chance(report, rows):
+        text += " But it ranks the rows better than chance, which --threshold puts to use."
+    return [("Note", text)]
+
+
+def _ranks_above_chance(report: Report, rows: int | None) -> bool:
+    if report.get("auc") is None or not rows:
+        return False
+    pairs = rows * report["baseline"] * (1 - report["baseline"])
+    return report["auc"] > 0.5 and (report["auc"] - 0.5) ** 2 * 12 * pairs > 3**2
+
+
+def _by_class(report: Report) -> Facts:
+    """Among many classes, those with the least recall."""
+    classes, recall = report["classes"], report["recall"]
+    chosen, more = list(range(len(classes))), ""
+    if len(classes) > _MOST_ITEMISED:
+        measured = (at for at in chosen if recall[at] is not None)
+        chosen = sorted(measured, key=recall.__getitem__)[:_MOST_ITEMISED]
+        more = f" (the lowest; --json has all {len(classes):,})"
+
+    def each(key: str) -> str:
+        return ", ".join(f"{_percent(report[key][at])} for {classes[at]}" for at in chosen)
+
+    return [("Recall", each("recall") + more), ("Precision", each("precision")), *_balanced(report)]
+
+
+def _balanced(report: Report) -> Facts:
+    return [
+        (
+            "Balanced",
+            f"{_percent(report['balanced_accuracy'])} accuracy, with every class counting alike",
+        )
+    ]
+
+
+def _ranking(report: Report) -> Facts:
+    if report.get("auc") is None or report.get("average_precision") is None:
+        return []
+    precision = f"average precision {report['average_precision']:.3f}"
+    return [("Ranking", f"AUC {report['auc']:.3f}, {precision} for {report.get('positive_class')}")]
+
+
 def _column_notes(columns: list[dict[str, Any]]) -> list[str]:
     """Each column's name and peculiarity. A run of unnamed ones becomes "columns 1-8"."""
     notes: list[str] = []
     first = last = -1
     for column in columns:
-        name, count = column["name"], column.get("categories") or column.get("missing")
-        number = name.removeprefix("column ")
-        if count:
-            notes.append(f"{name} ({count:,} {'values' if 'categories' in column else 'missing'})")
+        name, number = column["name"], column["name"].removeprefix("column ")
+        if counts := [
+            f"{column[key]:,} {text}" for key, text in _COUNTS.items() if column.get(key)
+        ]:
+            notes.append(f"{name} ({', '.join(counts)})")
             last = -1
         elif number == name or not number.isdecimal():
             notes.append(name)

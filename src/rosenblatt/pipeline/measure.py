@@ -1,13 +1,16 @@
 """Measuring a model while it is trained, and gathering the scores that calibrate it."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.predictors import Predictor
 from rosenblatt.labels.classes import Classes
-from rosenblatt.pipeline.calibration import fit_sharpness
+from rosenblatt.pipeline.calibration import fit_sharpness, probabilities
+from rosenblatt.pipeline.deciding import likeliest
+from rosenblatt.pipeline.rarity import positive_class, rare_classes
+from rosenblatt.pipeline.scorecard import Scorecard, log_losses
 
 _CALIBRATION_SCORES = 500_000
 
@@ -16,38 +19,98 @@ class Measure:
     """A model's results on some rows, beside those of always giving the commonest answer."""
 
     def __init__(self, classes: Classes) -> None:
-        self.classes, self.rows, self._right = classes, 0, 0.0
-        self._counts = np.zeros(len(classes), np.int64)
-        self._scores: list[np.ndarray] = []
-        self._targets: list[np.ndarray] = []
+        self.classes, self.card = classes, Scorecard(classes)
+        self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._sharpness: np.ndarray | None = None
 
-    def add(self, predictor: Predictor, X: Matrix, targets: np.ndarray, unit: float = 1) -> None:
+    def add(
+        self,
+        predictor: Predictor,
+        X: Matrix,
+        targets: np.ndarray,
+        unit: float = 1,
+        weights: np.ndarray | None = None,
+    ) -> None:
         """`unit` is the typical size of the predictor's scores, which differs from fit to fit."""
-        if not len(targets):
+        weights = np.ones(len(targets)) if weights is None else weights
+        if not weights.any():
             return
-        self._right += float((predictor.predict(X) == targets).mean()) * len(targets)
-        self._counts += self.classes.counts(targets)
+        scores = predictor.scores(X) / unit if self.card.is_ranked else None
         if (room := _CALIBRATION_SCORES // len(self.classes) + 500 - self.rows) > 0:
             step = -(-len(targets) // room)
-            self._scores.append(predictor.scores(X[::step] if step > 1 else X) / unit)
-            self._targets.append(targets[::step])
-        self.rows += len(targets)
+            if scores is None:
+                some = predictor.scores(X[::step] if step > 1 else X) / unit
+            else:
+                some = scores[::step]
+            self._kept.append((some, targets[::step], weights[::step]))
+            self._sharpness = None
+        answers = predictor.predict(X) if scores is None else likeliest(scores, False)
+        self.card.add(targets, answers, scores, weights=weights)
 
     def merge(self, other: Self) -> None:
-        self.rows += other.rows
-        self._right += other._right
-        self._counts += other._counts
-        self._scores += other._scores
-        self._targets += other._targets
+        self.card.merge(other.card)
+        self._kept, self._sharpness = self._kept + other._kept, None
+
+    @property
+    def rows(self) -> int:
+        return self.card.rows
 
     @property
     def accuracy(self) -> float:
-        return round(self._right / self.rows, 12)
+        return round(self.card.accuracy, 12)
 
     @property
     def baseline(self) -> float:
-        return self.classes.baseline(self._counts, self.rows)
+        return self.card.baseline
+
+    @property
+    def _shares(self) -> list[float]:
+        return (self.card.support / self.card.weight).tolist()
+
+    @property
+    def merit(self) -> float:
+        """One figure from 0 to 1 to choose between models by: accuracy, unless a class is rare."""
+        if not rare_classes(self._shares, self.classes.multilabel):
+            return self.accuracy
+        if levels := self.card.levels(positive_class(self._shares)):
+            return (levels.auc() + levels.average_precision()) / 2
+        return (self.accuracy + self.card.balanced_accuracy) / 2
 
     def sharpness(self, unit: float = 1) -> np.ndarray:
         """The calibration, for a predictor whose scores have the typical size `unit`."""
-        return fit_sharpness(np.concatenate(self._scores), np.concatenate(self._targets)) / unit
+        if self._sharpness is None:
+            scores, targets, _ = self._sample()
+            self._sharpness = fit_sharpness(scores, targets)
+        return self._sharpness / unit
+
+    @property
+    def log_loss(self) -> float:
+        """That of the probabilities that these rows calibrate."""
+        scores, targets, weights = self._sample()
+        chances = probabilities(scores, self.sharpness(), self.classes.multilabel)
+        return float(np.average(log_losses(targets, chances), weights=weights))
+
+    def _sample(self) -> tuple[np.ndarray, ...]:
+        return tuple(map(np.concatenate, zip(*self._kept, strict=True)))
+
+    def figures(self, is_held_out: bool) -> dict[str, Any]:
+        """What the training report says beyond accuracy."""
+        card = self.card
+        figures: dict[str, Any] = {"balanced_accuracy": card.balanced_accuracy}
+        if card.is_ranked:
+            levels = card.levels(positive := positive_class(self._shares))
+            figures["positive_class"] = self.classes.labels.tolist()[positive]
+            figures["auc"] = levels and levels.auc()
+            figures["average_precision"] = levels and levels.average_precision()
+        figures["log_loss"] = self.log_loss if is_held_out else None
+        each = {
+            "shares": np.array(self._shares),
+            "recall": card.recall,
+            "precision": card.precision,
+        }
+        return figures | {name: plain_list(values) for name, values in each.items()}
+
+
+def plain_list(array: np.ndarray) -> list[Any]:
+    """For JSON, which has no NaN."""
+    return [None if item != item else item for item in array.tolist()]

@@ -26,6 +26,7 @@ from rosenblatt.files.model_file import nest, read_model, reporting_damage, unne
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.labels.classes import Classes, LabelSets, Targets
 from rosenblatt.pipeline.calibration import checked_sharpness, probabilities
+from rosenblatt.pipeline.deciding import Threshold
 from rosenblatt.pipeline.strongest import strongest
 from rosenblatt.pipeline.training_report import checked_report
 
@@ -218,13 +219,19 @@ class Model:
         return probabilities(scores, self.sharpness, self.classes.multilabel)
 
     def evaluate(
-        self, data: Any, y: Any = None, *, label: Label = None, reading: ReadOptions | None = None
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        label: Label = None,
+        reading: ReadOptions | None = None,
+        threshold: float | str | None = None,
     ) -> "Evaluation":
         """Compare the predictions with the data's label column, or with `y`."""
         from rosenblatt.pipeline.evaluation import evaluate_rows
 
         with self.open(data, reading, label, need_label=y is None) as rows:
-            return evaluate_rows(rows, y, self.classes, self.answer)
+            return evaluate_rows(self, rows, y, Threshold.of(self, threshold))
 
     def score(self, data: Any, y: Any = None) -> float:
         """The accuracy that `evaluate` finds."""

@@ -39,6 +39,7 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
         "stop_reason": fit.trained.outcome.stop_reason,
         "accuracy": fit.measure.accuracy,
         "baseline": fit.measure.baseline,
+        **fit.measure.figures(is_held_out=fit.sharpness is not None),
         "measured_on": fit.measured_on,
         "measured_rows": fit.measure.rows,
         **latest,
@@ -68,6 +69,17 @@ def _describe_columns(layout: "Layout", fit: "Fit") -> list[dict[str, Any]]:
     return list(described.values())
 
 
+def _figures(report: dict[str, Any]) -> list[Any]:
+    """Those of `Measure.figures`, which the first model files lack."""
+    if "balanced_accuracy" not in report:
+        return []
+    shares, recall, precision = (list(report[key]) for key in ("shares", "recall", "precision"))
+    if not len(shares) == len(recall) == len(precision) == len(report["classes"]):
+        raise ValueError("the training report is damaged")
+    whole = ("balanced_accuracy", "auc", "average_precision", "log_loss")
+    return [*map(float, shares), *recall, *precision, *map(report.get, whole)]
+
+
 def checked_report(report: dict[str, Any]) -> dict[str, Any]:
     """A report from a model file, once its values are known to be of the right types."""
     values = [(report[key], kind) for kind, keys in _KEYS.items() for key in keys]
@@ -77,6 +89,7 @@ def checked_report(report: dict[str, Any]) -> dict[str, Any]:
         values += [
             (column.get(count, 0), int) for count in ("missing", "categories", "outliers", "empty")
         ]
+    values += [(figure, float) for figure in _figures(report) if figure is not None]
     if not all(type(value) is kind for value, kind in values):
         raise ValueError("the training report is damaged")
     return report
