@@ -1,5 +1,6 @@
 """`rosenblatt.dask.fit`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,16 @@ from rosenblatt.dask.partition_summary import (
     summary_of_partition,
 )
 from rosenblatt.dask.partitions import aligned
-from rosenblatt.dask.shards import Shard, ShardSplit
+from rosenblatt.dask.shards import Shard, ShardSplit, joined, sample_of
 from rosenblatt.engine.epochs import fit_rows
 from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.parameters import Schedule, checked_count
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.features.array_scaling import ArrayScaling
 
 
 def fit(
@@ -73,12 +76,17 @@ def fit(
     cluster = Cluster.current(client)
     with cluster.explaining_failures():
         summary, shards = _load(cluster, X, y, sample_weight)
+        scaling, sample = None, _sample(cluster, shards, 50_000 if estimator.standardize else 100)
+        if estimator.standardize:
+            _check_values(cluster, X)
+            scaling, sample = ArrayScaling.fit(sample, centre=rule.fit_intercept)
+            shards = cluster.map(scaled_shard, [(shard, scaling) for shard in shards])
         form, counts = (
-            (summary.width, summary.dtype, summary.is_sparse),
+            (summary.width, sample.dtype, summary.is_sparse),
             (summary.rows, summary.counts),
         )
         learner = estimator.new_learner(
-            rule, summary.targets, form, coef_init, intercept_init, counts
+            rule, summary.targets, form, coef_init, intercept_init, counts, scaling
         )
         data = arrange(cluster, shards, learner, schedule.seed, branches)
         del shards  # If the rows were dealt out again, the workers can drop the first copy.
@@ -87,10 +95,22 @@ def fit(
         try:
             learner, outcome = _train(cluster, data, learner, schedule, estimator)
         except InputError:  # The engine knows a bad value's place only within a shard.
-            for checked in cluster.map(check_values, list(enumerate(aligned(cluster, X)[0]))):
-                cluster.fetch(checked)
+            _check_values(cluster, X)
             raise
-    return estimator.adopt_fit(learner, outcome, summary.targets, summary.names)
+    return estimator.adopt_fit(learner, outcome, summary.targets, summary.names, scaling, sample)
+
+
+def _check_values(cluster: Cluster, X: Any) -> None:
+    for checked in cluster.map(check_values, list(enumerate(aligned(cluster, X)[0]))):
+        cluster.fetch(checked)
+
+
+def _sample(cluster: Cluster, shards: list[Remote], rows: int) -> Matrix:
+    return cluster.total(joined, sample_of, [(shard, rows / len(shards)) for shard in shards]).rows
+
+
+def scaled_shard(shard: Shard, scaling: ArrayScaling) -> Shard:
+    return replace(shard, rows=scaling.transform(shard.rows))
 
 
 def _with_labels(X: Any, y: Any) -> tuple[Any, Any]:

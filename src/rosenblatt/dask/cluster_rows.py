@@ -10,7 +10,7 @@ import numpy as np
 from rosenblatt.dask import mixed_epochs
 from rosenblatt.dask.arranging import Arrangement, arrange
 from rosenblatt.dask.cluster import Cluster, Graph, Remote, itself
-from rosenblatt.dask.shards import Shard, joined
+from rosenblatt.dask.shards import Shard, joined, sample_of
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
@@ -63,8 +63,8 @@ class ClusterRows:
     ) -> tuple[LinearLearner, Outcome]:
         cluster, shards = self.cluster, self._each(partial(shard_of, job, features))
         if start is None:
-            sampled = cluster.map(sample_of, [(shard, len(shards)) for shard in shards])
-            start = job.new_learner(cluster.fetch(cluster.submit(joined, *sampled)).rows)
+            calls = [(shard, _SAMPLE_ROWS / len(shards)) for shard in shards]
+            start = job.new_learner(cluster.total(joined, sample_of, calls).rows)
         data = arrange(cluster, shards, start, schedule.seed)
         del shards  # If the rows were dealt out again, the workers can drop the first copy.
         if is_main:
@@ -109,7 +109,3 @@ def merged(new: Callable[[], T], *parts: T) -> T:
 
 def shard_of(job: Job, features: Features, block: Block) -> Shard:
     return Shard(*job.examples(features, block.usable()))
-
-
-def sample_of(shard: Shard, shards: int) -> Shard:
-    return shard[np.arange(0, len(shard), len(shard) * shards // _SAMPLE_ROWS + 1)]

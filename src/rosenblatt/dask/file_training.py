@@ -14,8 +14,9 @@ from rosenblatt.dask import mixed_epochs
 from rosenblatt.dask.arranging import TINY_BYTES, Arrangement
 from rosenblatt.dask.checkpoints import RunState, checkpoint_path, fingerprint
 from rosenblatt.dask.cluster import Cluster, Remote, connected, itself
-from rosenblatt.dask.cluster_rows import ClusterRows, sample_of
+from rosenblatt.dask.cluster_rows import ClusterRows
 from rosenblatt.dask.remote_reading import Plan, TrainingInput, read_files, renumbered
+from rosenblatt.dask.shards import sample_of
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
@@ -130,7 +131,7 @@ class _CheckpointedRun:
         self, features: Features, learner: LinearLearner, mistakes: list[int], data: Arrangement
     ) -> Model:
         job, cluster, layout = self.job, self.cluster, self.plan.layout
-        sample, measure = cluster.submit(sample_of, data.shards[0], 1), Measure(job.classes)
+        sample, measure = cluster.submit(sample_of, data.shards[0], 2_000), Measure(job.classes)
         rows = cluster.fetch(sample)
         measure.add(learner.predictor(), rows.rows, rows.targets)
         outcome = Outcome(mistakes, "interrupted", was_improving=False)

@@ -70,5 +70,9 @@ def joined(*shards: Shard) -> Shard:
     return Shard(rows, targets, np.concatenate(weights) if weights else None)
 
 
+def sample_of(shard: Shard, rows: float) -> Shard:
+    return shard[np.arange(0, len(shard), int(len(shard) / rows) + 1)]
+
+
 def derived_seed(*numbers: int) -> int:
     return int(np.random.SeedSequence(numbers).generate_state(1, np.uint64)[0] >> 2)

@@ -19,6 +19,7 @@ from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.threads import core_count
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
+from rosenblatt.features.array_scaling import ArrayScaling
 from rosenblatt.features.chain import ArrayFeatures
 from rosenblatt.files.model_file import write_model
 from rosenblatt.labels.classes import Classes
@@ -51,8 +52,10 @@ def outcome_attributes(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def array_model(learner: Learner, classes: Classes, names: list[str] | None) -> Model:
-    return Model(ArrayFeatures(learner.n_features, names), classes, learner)
+def array_model(
+    learner: Learner, classes: Classes, names: list[str] | None, scaling: ArrayScaling | None = None
+) -> Model:
+    return Model(ArrayFeatures(learner.n_features, names, scaling), classes, learner)
 
 
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):

@@ -3,20 +3,24 @@
 import math
 from abc import abstractmethod
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine.given_weights import start_from
+from rosenblatt.engine.given_weights import GivenWeights, start_from
 from rosenblatt.engine.linear_learner import LinearLearner
-from rosenblatt.engine.matrices import as_rows, check_finite, column_names, is_sparse
+from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, column_names, is_sparse
 from rosenblatt.engine.parameters import Rule, Schedule
+from rosenblatt.engine.predictors import LinearPredictor
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.base import array_model
 from rosenblatt.estimators.linear import LinearClassifier
+from rosenblatt.features.array_scaling import ArrayScaling
+from rosenblatt.features.chain import ArrayFeatures
 from rosenblatt.labels.classes import Classes, Targets
 from rosenblatt.labels.codes import encode_labels, merge_labels
 from rosenblatt.labels.plausibility import refuse_continuous
@@ -30,6 +34,7 @@ RULE_PARAMETERS = attrgetter(
 class OnlineClassifier(LinearClassifier):
     class_weight: Any
     early_stopping: bool
+    standardize: bool
     n_updates_: int
     t_: float
     # The settings that the stream last trained with, and the code of each class.
@@ -43,7 +48,7 @@ class OnlineClassifier(LinearClassifier):
 
         `classes` may list classes that are yet to come; others are added as they appear.
         """
-        settings = RULE_PARAMETERS(self), self.class_weight, self.early_stopping
+        settings = RULE_PARAMETERS(self), self.class_weight, self.early_stopping or self.standardize
         last_settings, code_of = self._streaming
         if (
             type(X) is np.ndarray
@@ -76,7 +81,7 @@ class OnlineClassifier(LinearClassifier):
         if not visited:
             return
         fit_inputs.check_trainable(table.shape)
-        if visited < count:
+        if visited < count or self.standardize or (self._model and self._model.array_scaling):
             check_finite(table, column_names(X))  # Training checks only the rows that it visits.
         model = self.fitted_model() if is_fitted else None
         targets, old_positions = _among_all_classes(
@@ -88,9 +93,11 @@ class OnlineClassifier(LinearClassifier):
             if self._assigned:
                 start_from(learner, *self._given_weights())
             model = array_model(learner, targets.classes, column_names(X))
+        model, features, rows = self._scaled(model, table, rule)
         try:
             model.learn(
-                *(table, targets, old_positions),
+                *(rows, targets, old_positions),
+                features=features,
                 rule=rule,
                 class_weights=fit_inputs.class_weight_table(
                     self.class_weight, targets, is_complete=False
@@ -104,6 +111,22 @@ class OnlineClassifier(LinearClassifier):
             check_finite(table, column_names(X))  # The same error, with the column's name.
             raise
 
+    def _scaled(self, model: Model, X: Matrix, rule: Rule) -> tuple[Model, ArrayFeatures, Matrix]:
+        """The model to train, its features after this batch, and the batch as it is to see it."""
+        features = model.features
+        assert isinstance(features, ArrayFeatures)
+        if features.scaling:
+            scaling = features.scaling.after(X)
+            return model, replace(features, scaling=scaling), scaling.transform(X)
+        if not self.standardize:
+            return model, features, X
+        scaling, rows = ArrayScaling.fit(X, centre=rule.fit_intercept, is_whole=False)
+        weights = model.predictor
+        assert isinstance(weights, LinearPredictor)
+        given = GivenWeights(scaling.in_learners_units(weights), len(model.classes))
+        features = replace(features, scaling=scaling)
+        return Model(features, model.classes, given), features, rows
+
     def _adopt_batch(self, model: Model, rows: int, updates: int) -> None:
         self._adopt(
             model,
@@ -115,7 +138,8 @@ class OnlineClassifier(LinearClassifier):
             mistakes_=np.array([updates]),
         )
         class_weight = None if self.class_weight is None else dict(self.class_weight)
-        labels = [] if "feature_names_in_" in self.__dict__ else model.classes.labels.tolist()
+        needs_checks = "feature_names_in_" in self.__dict__ or model.array_scaling
+        labels = [] if needs_checks else model.classes.labels.tolist()
         code_of = {label: code for code, label in enumerate(labels)}
         self._streaming = (RULE_PARAMETERS(self), class_weight, False), code_of
 

@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from rosenblatt.engine.epochs import fit_rows
 from rosenblatt.engine.given_weights import start_from
 from rosenblatt.engine.linear_learner import LinearLearner
-from rosenblatt.engine.matrices import check_finite, is_sparse
+from rosenblatt.engine.matrices import Matrix, check_finite, is_sparse
 from rosenblatt.engine.parameters import (
     Rule,
     Schedule,
@@ -17,12 +17,14 @@ from rosenblatt.engine.parameters import (
     checked_count,
     checked_number,
 )
+from rosenblatt.engine.predictors import LinearPredictor
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.engine.validation_rows import split_rows
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.base import array_model, outcome_attributes, training
 from rosenblatt.estimators.online import RULE_PARAMETERS, OnlineClassifier
+from rosenblatt.features.array_scaling import ArrayScaling, are_badly_scaled
 from rosenblatt.labels.classes import Targets
 
 
@@ -38,6 +40,8 @@ class Perceptron(OnlineClassifier):
         Update also on rows that are right by no more than this score.
     multiclass : "joint" or "ovr"
         Whether the true class must beat the best other one, or each class is learned on its own.
+    standardize : bool
+        Whether to scale the columns inside. `coef_` and `intercept_` are for X as it was given.
     penalty : None, "l2", "l1" or "elasticnet"
     alpha : float
         The strength of the penalty.
@@ -95,6 +99,7 @@ class Perceptron(OnlineClassifier):
         average: bool | str = "auto",
         margin: float = 0.0,
         multiclass: str = "joint",
+        standardize: bool = False,
         penalty: str | None = None,
         alpha: float = 1e-4,
         l1_ratio: float = 0.15,
@@ -115,6 +120,7 @@ class Perceptron(OnlineClassifier):
         self.average = average
         self.margin = margin
         self.multiclass = multiclass
+        self.standardize = standardize
         self.penalty = penalty
         self.alpha = alpha
         self.l1_ratio = l1_ratio
@@ -141,6 +147,7 @@ class Perceptron(OnlineClassifier):
         """The parameters, checked, as the engine takes them."""
         self._threads()
         checked_count("verbose", self.verbose, 0)
+        checked_choice("standardize", self.standardize, True, False)
         checked_choice("warm_start", self.warm_start, True, False)
         checked_choice("early_stopping", self.early_stopping, True, False)
         if checked_number("validation_fraction", self.validation_fraction, 0, 1, above=True) == 1:
@@ -167,15 +174,19 @@ class Perceptron(OnlineClassifier):
         weights = fit_inputs.read_row_weights(sample_weight, count)
         order, held_out = self._choose_rows(targets.codes, weights, schedule.seed)
 
+        if self.standardize or (weights is not None and not weights.all()):
+            check_finite(rows, names)  # Training checks only the rows that it visits, as scaled.
+        scaling = None
+        if self.standardize:
+            scaling, rows = ArrayScaling.fit(rows, centre=rule.fit_intercept)
+
         form = width, rows.dtype, is_sparse(rows)
-        learner = self.new_learner(rule, targets, form, coef_init, intercept_init)
-        if weights is not None and not weights.all():
-            check_finite(rows, names)  # Training checks only the rows that it visits.
+        learner = self.new_learner(rule, targets, form, coef_init, intercept_init, scaling=scaling)
         with training(rows, names, self.max_iter, self.verbose) as report:
             outcome = fit_rows(
                 learner, rows, targets.codes, schedule, weights, order, held_out, report
             )
-        return self.adopt_fit(learner, outcome, targets, names)
+        return self.adopt_fit(learner, outcome, targets, names, scaling, rows)
 
     def new_learner(
         self,
@@ -185,6 +196,7 @@ class Perceptron(OnlineClassifier):
         coef_init: Any,
         intercept_init: Any,
         counts: Any = None,
+        scaling: ArrayScaling | None = None,
     ) -> LinearLearner:
         """What a fit starts from, for rows whose width, type and sparseness are `form`."""
         width, dtype, sparse = form
@@ -208,6 +220,9 @@ class Perceptron(OnlineClassifier):
             intercept_init = intercept if intercept_init is None else intercept_init
         if coef_init is not None or intercept_init is not None:
             start_from(learner, coef_init, intercept_init)
+            if scaling:
+                start = scaling.in_learners_units(learner.predictor(last=True))
+                learner.start_from(start.coef, start.intercept)
         return learner
 
     def _choose_rows(self, codes: np.ndarray, weights: Any, seed: int) -> tuple[Any, Any]:
@@ -229,15 +244,28 @@ class Perceptron(OnlineClassifier):
         outcome: Outcome,
         targets: Targets,
         names: list[str] | None,
+        scaling: ArrayScaling | None,
+        rows: Matrix,
     ) -> Self:
-        """Become the model of a run of the engine, made by `fit` or on a cluster."""
-        model, weights = array_model(learner, targets.classes, names), learner.predictor()
-        model.predictor = weights
+        """Become the model of a run of the engine, made by `fit` or on a cluster.
+
+        `rows` are the training rows, or a sample of them.
+        """
+        model = array_model(learner, targets.classes, names, scaling)
+        weights = model.predictor
+        assert isinstance(weights, LinearPredictor)
         if not (any(outcome.mistakes) or weights.intercept.any() or weights.coef.any()):
             raise InputError(
                 f"Every row's weight is zero in {learner.dtype}, so there is nothing to learn from."
             )
-        if outcome.stop_reason == "max_iter" and outcome.was_improving:
+        gave_up = not outcome.converged and self.tol is not None
+        if gave_up and not scaling and are_badly_scaled(rows):
+            message = (
+                "Training ended without converging, on columns of very different size or offset, "
+                "which the plain rule learns badly. Use standardize=True."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        elif outcome.stop_reason == "max_iter" and outcome.was_improving:
             message = (
                 f"Maximum number of iterations ({len(outcome.mistakes)}) reached while the "
                 "mistakes were still falling. Raise max_iter to improve the fit."

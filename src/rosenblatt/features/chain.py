@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 
 from rosenblatt.engine.matrices import Matrix
+from rosenblatt.features.array_scaling import ArrayScaling
 from rosenblatt.features.block import Block
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.feature_step import Arrays, FeatureStep, Header
@@ -114,6 +115,8 @@ class ArrayFeatures:
 
     width: int
     names: list[str] | None = None
+    scaling: ArrayScaling | None = None
+    """Only the learner sees scaled rows. The model's weights are for the columns as they are."""
 
     def name(self, column: int) -> str:
         return self.names[column] if self.names else f"column {column + 1}"

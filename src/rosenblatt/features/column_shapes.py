@@ -26,9 +26,9 @@ class Shapes(NamedTuple):
     """Where a long-tailed column is crowded, and 1 over the width of the crowd. Otherwise 0."""
 
 
-def thinned(rows: np.ndarray) -> np.ndarray:
+def thinned(rows: np.ndarray, most: int = _MOST_ROWS) -> np.ndarray:
     """Enough of a [row, column] array to judge it by, as [column, row]."""
-    return np.array(rows[scattered(len(rows), _MOST_ROWS)].T, np.float64, order="C")
+    return np.array(rows[scattered(len(rows), most)].T, np.float64, order="C")
 
 
 def centres_and_spreads(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -46,8 +46,8 @@ class FeatureStep(Protocol):
         """The kernels trust the arrays, so all of their sizes must be checked."""
 
 
-def saved_floats(arrays: Arrays, name: str, *shape: int) -> np.ndarray:
-    array = arrays[name]
-    if array.shape != shape or array.dtype != np.float32 or not np.isfinite(array).all():
+def saved_floats(arrays: Arrays, name: str, *shape: int, double: bool = False) -> np.ndarray:
+    array, dtype = arrays[name], np.float64 if double else np.float32
+    if array.shape != shape or array.dtype != dtype or not np.isfinite(array).all():
         raise ValueError(f"the features' {name} don't fit their columns")
     return array

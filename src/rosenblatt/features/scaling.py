@@ -48,36 +48,8 @@ class Scaling:
         return bool(self.terms[5].any())
 
     @classmethod
-    def fit(cls, encoder: Encoder, statistics: Statistics, room: int, bend: bool = True) -> Self:
-        plain = cls.of_moments(encoder, statistics.moments, statistics.rows)
-        sample = thinned(statistics.sample.numbers)
-        if not sample.size:
-            return plain
-        lows, highs, pivots, gains = shapes_of(sample)
-        least, most = np.clip(statistics.ends, -LARGEST, LARGEST)
-        if (is_unseen := lows == highs).any():  # Whatever varies there is too rare for the sample.
-            lows[is_unseen], highs[is_unseen] = (
-                np.fmin(least, 0)[is_unseen],
-                np.fmax(most, 0)[is_unseen],
-            )
-        terms = plain.terms.copy()
-        terms[2:] = lows, highs, pivots, gains * bend
-        # The totals over all the rows describe only the columns that are left as they are.
-        if (is_changed := (least < terms[2]) | (most > terms[3]) | (terms[5] > 0)).any():
-            terms[:2, is_changed] = [[0], [1]]
-            numbers = sample.T.astype(np.float32, order="C")
-            standardise(numbers, terms, True)
-            changed = np.where(np.isnan(sample), np.nan, numbers.T)[is_changed]
-            totals = [np.nansum(part, axis=1) for part in (changed == changed, changed, changed**2)]
-            terms[:2, is_changed] = _means_and_scales(np.array(totals), sample.shape[1])
-        return cls(encoder, terms)
-
-    @classmethod
-    def of_moments(cls, encoder: Encoder, moments: np.ndarray, rows: int) -> Self:
-        """With no fences and no bends."""
-        terms = np.zeros((len(_TERMS), moments.shape[1]), np.float32)
-        terms[:2], terms[2], terms[3] = _means_and_scales(moments, rows), -LARGEST, LARGEST
-        return cls(encoder, terms)
+    def fit(cls, encoder: Encoder, statistics: Statistics, room: int) -> Self:
+        return cls(encoder, fitted_terms(statistics))
 
     def extended(self, encoder: Encoder, statistics: Statistics, room: int) -> Self:
         return replace(self, encoder=encoder)
@@ -129,7 +101,38 @@ class Scaling:
         return cls(encoder, terms)
 
 
-def _means_and_scales(moments: np.ndarray, rows: int) -> np.ndarray:
+def fitted_terms(statistics: Statistics, *, bend: bool = True) -> np.ndarray:
+    terms = plain_terms(statistics.moments, statistics.rows)
+    sample = thinned(statistics.sample.numbers)
+    if not sample.size:
+        return terms
+    lows, highs, pivots, gains = shapes_of(sample)
+    least, most = np.clip(statistics.ends, -LARGEST, LARGEST)
+    if (is_unseen := lows == highs).any():  # Whatever varies there is too rare for the sample.
+        lows[is_unseen], highs[is_unseen] = (
+            np.fmin(least, 0)[is_unseen],
+            np.fmax(most, 0)[is_unseen],
+        )
+    terms[2:] = lows, highs, pivots, gains * bend
+    # The totals over all the rows describe only the columns that are left as they are.
+    if (is_changed := (least < terms[2]) | (most > terms[3]) | (terms[5] > 0)).any():
+        terms[:2, is_changed] = [[0], [1]]
+        numbers = sample.T.astype(np.float32, order="C")
+        standardise(numbers, terms, True)
+        changed = np.where(np.isnan(sample), np.nan, numbers.T)[is_changed]
+        totals = [np.nansum(part, axis=1) for part in (changed == changed, changed, changed**2)]
+        terms[:2, is_changed] = _means_and_scales(np.array(totals), sample.shape[1])
+    return terms
+
+
+def plain_terms(moments: np.ndarray, rows: float) -> np.ndarray:
+    """With no fences and no bends."""
+    terms = np.zeros((len(_TERMS), moments.shape[1]), np.float32)
+    terms[:2], terms[2], terms[3] = _means_and_scales(moments, rows), -LARGEST, LARGEST
+    return terms
+
+
+def _means_and_scales(moments: np.ndarray, rows: float) -> np.ndarray:
     counts, sums, squares = moments
     means = sums / np.maximum(counts, 1)
     # Missing numbers are filled with the mean, and add nothing to the spread.

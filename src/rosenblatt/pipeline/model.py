@@ -7,7 +7,7 @@ arrays, never waits for Polars.
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,6 +21,7 @@ from rosenblatt.engine.predictors import LinearPredictor, Predictor
 from rosenblatt.engine.registry import Learner, restore_learner
 from rosenblatt.engine.stream import Stream
 from rosenblatt.errors import InputError
+from rosenblatt.features.array_scaling import ArrayScaling
 from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.files.model_file import nest, read_model, reporting_damage, unnest, write_model
 from rosenblatt.files.read_options import ReadOptions
@@ -70,13 +71,24 @@ class Model:
     @cached_property
     def predictor(self) -> Predictor:
         """Answers follow any edit of its weights, and so does further training."""
-        return self.learner.predictor()
+        return self._learned_predictor()
+
+    @property
+    def array_scaling(self) -> ArrayScaling | None:
+        return self.features.scaling if isinstance(self.features, ArrayFeatures) else None
+
+    def _learned_predictor(self) -> Predictor:
+        learned, scaling = self.learner.predictor(), self.array_scaling
+        if scaling and isinstance(learned, LinearPredictor):
+            return scaling.in_callers_units(learned)
+        return learned
 
     def answer(self, X: Matrix, as_scores: bool = False, threads: int | None = None) -> np.ndarray:
         """Each row's class number, or its scores."""
         # A stream works out only the weights that the rows use.
-        source = self.predictor if self.stream is None or "predictor" in vars(self) else self.stream
-        return source.answer(X, as_scores, threads)
+        if self.stream is None or "predictor" in vars(self) or self.array_scaling:
+            return self.predictor.answer(X, as_scores, threads)
+        return self.stream.answer(X, as_scores, threads)
 
     def learn(
         self,
@@ -84,7 +96,7 @@ class Model:
         targets: Targets,
         old_positions: np.ndarray,
         *,
-        features: Features | None = None,
+        features: Features | ArrayFeatures | None = None,
         rule: Rule | None = None,
         class_weights: np.ndarray | None = None,
         row_weights: np.ndarray | None = None,
@@ -140,10 +152,12 @@ class Model:
         """The learner, unless its weights have been edited."""
         shown = vars(self).get("predictor")
         if isinstance(self.learner, LinearLearner) and isinstance(shown, LinearPredictor):
-            own = self.learner.predictor()
+            own, scaling = self._learned_predictor(), self.array_scaling
+            assert isinstance(own, LinearPredictor)
             pairs = (own.coef, shown.coef), (own.intercept, shown.intercept)
             if not all(np.array_equal(*pair) for pair in pairs):
-                return GivenWeights(shown, len(self.classes))
+                given = scaling.in_learners_units(shown) if scaling else shown
+                return GivenWeights(given, len(self.classes))
         return self.learner
 
     @property
@@ -305,6 +319,8 @@ class Model:
             arrays |= nest("features", own)
         elif self.features.names:
             optional["feature_names"] = np.array(self.features.names, object)
+        if self.array_scaling:
+            arrays |= nest("scaling", self.array_scaling.snapshot())
         if self.layout:
             header |= {"layout": self.layout.to_dict(), "report": self.report}
         if self.stream:
@@ -329,6 +345,8 @@ class Model:
             report = checked_report(header["report"])
         elif (names := arrays.get("feature_names")) is not None:
             features = ArrayFeatures(len(names), [*map(str, names)])
+        if isinstance(features, ArrayFeatures) and (own := unnest("scaling", arrays)):
+            features = replace(features, scaling=ArrayScaling.restore(own, features.width))
         labels = arrays["classes"]
         if features.width != learner.n_features or labels.shape != (learner.n_classes,):
             raise ValueError("the weights don't fit the features and classes")
