@@ -7,11 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
 from numba.core import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload, typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,7 +22,31 @@ Bundle = TypeVar("Bundle", bound=type)
 
 # No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
 _OPTIONS: Any = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
-_INNER: Any = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+
+
+class _StepLibrary(JITCodeLibrary):
+    """A step's LLVM code, left as it is. Only the kernels that link it are optimised and run."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _StepCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+_INNER: Any = _OPTIONS | dict(no_cpython_wrapper=True, _nrt=False, pipeline_class=_StepCompiler)
 
 
 def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
