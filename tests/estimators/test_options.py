@@ -119,7 +119,8 @@ def test_a_hopeless_large_run_ends_on_a_plateau_unless_tol_is_none():
 
 def test_warns_only_if_more_epochs_were_still_helping(recwarn):
     X, y = noisy()
-    assert Perceptron().fit(X, y).stop_reason_ == "max_iter"
+    assert Perceptron(tol=None, max_iter=20).fit(X, y).stop_reason_ == "max_iter"
+    assert Perceptron().fit(X, y).stop_reason_ == "plateau"
     assert not recwarn
     with pytest.warns(ConvergenceWarning):
         Perceptron(max_iter=2).fit(X, y)

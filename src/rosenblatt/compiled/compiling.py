@@ -46,7 +46,11 @@ class _StepCompiler(Compiler):
         return super().compile_extra(function)
 
 
-_INNER: Any = _OPTIONS | dict(no_cpython_wrapper=True, _nrt=False, pipeline_class=_StepCompiler)
+_INNER: Any = _OPTIONS | {
+    "no_cpython_wrapper": True,
+    "_nrt": False,
+    "pipeline_class": _StepCompiler,
+}
 
 
 def kernel(function: Callable[..., Any], *, allocates: bool = True) -> Any:
@@ -90,13 +94,13 @@ def called(function: Function) -> Function:
 def by_kind(declaration: Callable[..., Any]) -> Any:
     """Declare a step whose body is picked, when compiling, by the class of its first argument.
 
-    Give the bodies with `@step.on(SomeNamedTuple)`.
+    Give the bodies with `@step.on(SomeNamedTuple)`, or `@step.on(tuple)` for all other kinds.
     """
     bodies: dict[type, Callable[..., Any]] = {}
 
     @overload(declaration, jit_options=_INNER | {"forceinline": True}, strict=False)
     def choose(first: Any, *others: Any) -> Callable[..., Any]:
-        return bodies[first.instance_class]
+        return next(bodies[kind] for kind in first.instance_class.__mro__ if kind in bodies)
 
     def on(*kinds: type) -> Callable[[Function], None]:
         def register(body: Function) -> None:

@@ -12,7 +12,7 @@ from rosenblatt.compiled import dual_simd
 from rosenblatt.compiled.compiling import called, inlined, lean_kernel
 from rosenblatt.compiled.dual_panel import RowPanel, dot_panel, load
 from rosenblatt.compiled.dual_simd import GROUP, PANEL
-from rosenblatt.compiled.learning import note, shuffle
+from rosenblatt.compiled.learning import note
 from rosenblatt.compiled.row_operations import Rows, exact_dot
 from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch
 from rosenblatt.compiled.update_rules import Targets, class_weight, direction, find_mistakes
@@ -165,12 +165,6 @@ def fill_cache(
                 slot = np.uint64(basis.slots[panel.group[k]])
                 for lane in range(PANEL):
                     basis.cache[slot, np.uint64(panel.rows[lane])] = panel.values[k, lane]
-
-
-@lean_kernel
-def shuffle_rows(order: np.ndarray, seed: int, rows_seen: int) -> None:
-    """The next epoch's order, the same as the primal loop's."""
-    shuffle(order, 0, len(order), seed, rows_seen)
 
 
 @lean_kernel

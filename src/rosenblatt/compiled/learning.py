@@ -9,6 +9,7 @@ from rosenblatt.compiled.averaging import BIAS_SUM, LAST_UPDATE, State
 from rosenblatt.compiled.compiling import inlined, lean_kernel
 from rosenblatt.compiled.penalties import clip_row, fold_scale, smallest_scale
 from rosenblatt.compiled.row_operations import (
+    NOT_SKIMMED,
     Rows,
     Sparse,
     add,
@@ -29,12 +30,15 @@ from rosenblatt.compiled.update_rules import (
     class_weight,
     direction,
     find_mistakes,
+    skim,
     unit_count,
 )
 
 IN_ORDER = -1
 UPDATE = np.dtype([("time", "i8"), ("row", "i8"), ("unit", "i8"), ("step", "f8")])
 """After `time` rows had been seen, `step` times a row was added to a unit."""
+
+_CACHED_ROWS = 1 << 17
 
 
 @inlined
@@ -52,6 +56,12 @@ def _random(counter: np.uint64) -> np.uint64:
 
 
 @inlined
+def _partner(first: np.uint64, position: int, count: int) -> Any:
+    fraction = np.int64(_random(first + np.uint64(position)) >> np.uint64(11)) * 2.0**-53
+    return position + np.int64(fraction * (count - position))
+
+
+@inlined
 def shuffle(order: np.ndarray, start: int, stop: int, seed: int, rows_seen: int) -> None:
     """Draw `order[start:stop]` from `order[start:]`, as Fisher and Yates do.
 
@@ -59,10 +69,24 @@ def shuffle(order: np.ndarray, start: int, stop: int, seed: int, rows_seen: int)
     """
     first = _random(np.uint64(seed + 1)) + np.uint64(rows_seen - start)
     for position in range(start, stop):
-        fraction = np.int64(_random(first + np.uint64(position)) >> np.uint64(11)) * 2.0**-53
-        other = np.uint64(position + np.int64(fraction * (len(order) - position)))
-        here = np.uint64(position)
+        if len(order) > _CACHED_ROWS:  # Drawing twice costs less than waiting for memory.
+            simd.prefetch_one(order, _partner(first, position + 32, len(order)))
+        here, other = np.uint64(position), np.uint64(_partner(first, position, len(order)))
         order[here], order[other] = order[other], order[here]
+
+
+@lean_kernel
+def shuffle_slice(order: np.ndarray, start: int, stop: int, seed: int, rows_seen: int) -> None:
+    """The order that `learn` would draw for itself."""
+    shuffle(order, start, stop, seed, rows_seen)
+
+
+@inlined
+def _skim_terms(rows: Rows, bias: np.ndarray, margin: float, peak: float, bias_peak: float) -> Any:
+    """`slack_of`, taken apart. Eight times the peak overflows wherever an estimate could."""
+    kind = bias.dtype.type
+    rate, floor = slack_of(rows, 0, 1 / 8, 0.0), slack_of(rows, 0, 0.0, bias_peak + margin)
+    return bias[0], kind(margin), kind(8 * peak), kind(rate), kind(floor)
 
 
 @lean_kernel
@@ -78,12 +102,12 @@ def learn(
     l1_paid: Any,
     scratch: Scratch,
     mistakes: np.ndarray,
-    log: Any,
+    log: np.ndarray,
 ) -> int:
     """Pass over `order[start:stop]` once for each element of `mistakes`, or until a pass is clean.
 
     `l1_paid` is None when there is no penalty of either kind, which compiles them both away.
-    `log` is None too, or else has room for an UPDATE for each one that the call could make.
+    `log` is a ring of the latest UPDATE records, and its length is a power of two.
     An empty `state.sums` leaves the sums to `catch_up_sums`.
     Returns the number of passes made, or -1 - row for a row whose score isn't finite.
     """
@@ -92,28 +116,39 @@ def learn(
     eta, margin, averaging = dials.eta, dials.margin, dials.averaging
     units, last = unit_count(targets, bias), stop - 1
     labels_a_row = targets.labels.strides[0] // targets.labels.itemsize
-    earlier = dials.updates
     for epoch in range(len(mistakes)):
         if seed != IN_ORDER:
             shuffle(order, start, stop, seed, dials.rows_seen)
         peak = weight_peak(rows, w)
         bias_peak = np.float64(simd.largest_size(bias, units))
         scale, scale_sum = dials.scale, dials.scale_sum
-        updates, position = 0, start
+        updates, position, block = 0, start, next_block(order, start, last)
         while position < stop:
-            block = next_block(order, position, last)
-            estimate(rows, block, w, units, dots)
-            size = min(block_size(rows), stop - position)
+            skimmed = NOT_SKIMMED
+            if l1_paid is None and scale == 1:
+                terms = _skim_terms(rows, bias, margin, peak, bias_peak)
+                skimmed = skim(targets, rows, (order, position, stop), w, terms)
+            is_wrong = skimmed >= 0
+            passed = skimmed if is_wrong else ~skimmed
+            position += passed
+            scale_sum += passed * averaging
+            size = 1 if is_wrong else min(block_size(rows), stop - position)
+            if not is_wrong:
+                block = next_block(order, position, last)
+                estimate(rows, block, w, units, dots)
             for slot in range(size):
                 row = row_at(order, position, last)
-                look_ahead(rows, order, position, last, w)
-                simd.prefetch_one(targets.labels, row_at(order, position + 32, last) * labels_a_row)
-
-                slack = slack_of(rows, row, dots[BLOCK, slot] * peak, bias_peak + margin)
-                scoring = Scoring(rows, row, slot, w, scale, bias, slack, scratch)
-                count = find_mistakes(targets, scoring, margin)
-                if count == NOT_FINITE:
-                    return -1 - row
+                if is_wrong:
+                    count = 1
+                else:
+                    look_ahead(rows, order, position, last, w)
+                    coming = row_at(order, position + 32, last)
+                    simd.prefetch_one(targets.labels, coming * labels_a_row)
+                    slack = slack_of(rows, row, dots[BLOCK, slot] * peak, bias_peak + margin)
+                    scoring = Scoring(rows, row, slot, w, scale, bias, slack, scratch)
+                    count = find_mistakes(targets, scoring, margin)
+                    if count == NOT_FINITE:
+                        return -1 - row
 
                 is_stale = False
                 if l1_paid is not None:
@@ -123,7 +158,7 @@ def learn(
                         scale, scale_sum, peak, is_stale = 1.0, 0.0, weight_peak(rows, w), True
 
                 for k in range(count):
-                    unit = scratch.units[k]
+                    unit = scratch.units[k] if units > 1 else 0
                     weight = class_weight(targets, row, unit, class_weights)
                     if len(row_weights):
                         weight *= row_weights[row]
@@ -143,14 +178,14 @@ def learn(
                             ledger[BIAS_SUM, unit] += np.float64(rows_before) * step
                     time = dials.rows_seen + position - start
                     ledger[LAST_UPDATE, unit] = time + 1
-                    if log is not None:
-                        note(log[dials.updates - earlier + updates], time, row, unit, step)
+                    place = np.uint64((dials.updates + updates) & (len(log) - 1))
+                    note(log[place], time, row, unit, step)
                     updates += 1
 
                 if l1_paid is not None and dials.l1_rate > 0:
                     dials.l1_owed += dials.l1_rate
-                    terms = kind(dials.l1_owed), kind(scale), kind(1 / scale), kind(scale_sum)
-                    clip_row(rows, row, w, l1_paid, sums, terms)
+                    owed = kind(dials.l1_owed), kind(scale), kind(1 / scale), kind(scale_sum)
+                    clip_row(rows, row, w, l1_paid, sums, owed)
                     is_stale = True
                 if averaging:
                     scale_sum += scale

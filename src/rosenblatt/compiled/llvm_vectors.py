@@ -62,14 +62,25 @@ class Lanes:
         chosen = ir.VectorType(I32, len(positions))(list(positions))
         return self.builder.shuffle_vector(vectors[0], vectors[-1], chosen)
 
-    def repeat(self, value: Value) -> Value:
+    def repeat(self, value: Value, count: int = 0) -> Value:
         single = self.builder.insert_element(ir.VectorType(value.type, 1)(None), value, I32(0))
-        return self.pick([single], [0] * self.count)
+        return self.pick([single], [0] * (count or self.count))
 
-    def lanes_where(self, comparison: str, number: Value) -> Value:
+    def assemble(self, values: list[Value]) -> Value:
+        vector = ir.VectorType(values[0].type, len(values))(None)
+        for lane, value in enumerate(values):
+            vector = self.builder.insert_element(vector, value, I32(lane))
+        return vector
+
+    def bits_of(self, mask: Value) -> Value:
+        """A mask as an integer, with the first lane lowest."""
+        return self.builder.zext(self.builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
+
+    def lanes_where(self, comparison: str, number: Value, count: int = 0) -> Value:
         """A mask of the lanes whose own number compares so with `number`."""
-        numbers = ir.VectorType(I32, self.count)(list(range(self.count)))
-        limit = self.repeat(self.builder.trunc(number, I32))
+        count = count or self.count
+        numbers = ir.VectorType(I32, count)(list(range(count)))
+        limit = self.repeat(self.builder.trunc(number, I32), count)
         return self.builder.icmp_signed(comparison, numbers, limit)
 
     def load(self, start: Value, offset: Value, mask: Value = None) -> Value:
@@ -104,7 +115,11 @@ class Lanes:
         return self.call(f"fmuladd.{self._suffix}", self.vector, a, b, c)
 
     def abs(self, vector: Value) -> Value:
-        return self.call(f"fabs.{self._suffix}", self.vector, vector)
+        return self.call(f"fabs.v{vector.type.count}f{self.bits}", vector.type, vector)
+
+    def smaller(self, a: Value, b: Value) -> Value:
+        """Of two whole numbers."""
+        return self.call("smin.i64", I64, a, b)
 
     def larger(self, a: Value, b: Value) -> Value:
         return self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b)
@@ -123,11 +138,21 @@ class Lanes:
 
     def totals(self, vectors: list[Value], group: int) -> list[Value]:
         """Each vector's sum, `group` sums to a result. Sharing the shuffles makes this cheap."""
-        for _ in range(self.count.bit_length() - 1):
+        count, step = self.count, 1
+        while len(vectors) > 1 and step < count:  # Lane k ends with the sum of vector k.
+            kept = [k + count * bool(k & step) for k in range(count)]
+            swapped = [k ^ step for k in range(count)]
             pairs = [vectors[k : k + 2] for k in range(0, len(vectors), 2)]
-            size = len(pairs[0]) * vectors[0].type.count
-            even, odd = range(0, size, 2), range(1, size, 2)
-            vectors = [self.builder.fadd(self.pick(p, even), self.pick(p, odd)) for p in pairs]
+            vectors = [
+                self.builder.fadd(
+                    self.pick(p, kept), self.pick([self.pick(p[::-1], kept)], swapped)
+                )
+                for p in pairs
+            ]
+            step *= 2
+        while (half := vectors[0].type.count // 2) >= step:
+            halves = self.pick(vectors, range(half)), self.pick(vectors, range(half, 2 * half))
+            vectors = [self.builder.fadd(*halves)]
         starts = range(0, vectors[0].type.count, group)
         return [self.pick([v], range(k, k + group)) for v in vectors for k in starts]
 
@@ -142,6 +167,22 @@ class Lanes:
         hints = module.add_metadata([ir.MetaDataString(module, str(len(module.metadata))), option])
         hints.__class__, hints.operands = _LoopHints, (hints, option)
         latch.terminator.set_metadata("llvm.loop", hints)
+
+    @contextmanager
+    def until(self) -> Iterator[Callable[[Value], None]]:
+        """Repeat the body, which is given `end_if(condition)` to leave by."""
+        builder = self.builder
+        again, done = builder.append_basic_block(), builder.append_basic_block()
+
+        def end_if(condition: Value) -> None:
+            builder.cbranch(condition, done, rest := builder.append_basic_block())
+            builder.position_at_end(rest)
+
+        builder.branch(again)
+        builder.position_at_end(again)
+        yield end_if
+        builder.branch(again)
+        builder.position_at_end(done)
 
     def sweep(self, start: Value, stop: Value, body: Callable[[Value, Value], None]) -> None:
         """Call `body(offset, mask)` for each whole vector of a range, then for what is left."""

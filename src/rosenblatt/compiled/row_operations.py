@@ -12,9 +12,12 @@ from rosenblatt.compiled import simd
 from rosenblatt.compiled.compiling import by_kind, inlined, lean_kernel, read_only
 from rosenblatt.compiled.simd import BLOCK
 
+NOT_SKIMMED = ~0
+
 # Long rows are summed in stretches, which fit the cache and keep rounding errors small.
 _STRETCH = 1024
 _PREFETCHED_BYTES = 4096
+_SKIMMED_BYTES = 1024
 _CACHED_BYTES = 3 << 20
 
 
@@ -91,16 +94,15 @@ def fetch(rows: Rows, row: int, most: int) -> None:
 
 @fetch.on(Dense)
 def _(rows: Dense, row: int, most: int) -> None:
-    width = rows.values.shape[1]  # A masked load waits even for the line that it masks out.
-    simd.prefetch(rows.values, row * width, min(width + simd.PADDING, most))
+    width = rows.values.shape[1]
+    simd.prefetch(rows.values, row * width, min(simd.reach(rows.values, width), most))
 
 
 @fetch.on(Sparse)
 def _(rows: Sparse, row: int, most: int) -> None:
     start = np.int64(rows.starts[row])
     count = min(rows.starts[row + 1] - start, most)
-    simd.prefetch(rows.values, start, count)
-    simd.prefetch(rows.indices, start, count)
+    simd.prefetch_entries(rows.values, rows.indices, start, count)
 
 
 @by_kind
@@ -138,7 +140,8 @@ def _(rows: Dense, order: np.ndarray, position: int, last: int, w: np.ndarray) -
 @look_ahead.on(Sparse)
 def _(rows: Sparse, order: np.ndarray, position: int, last: int, w: np.ndarray) -> None:
     simd.prefetch(rows.starts, row_at(order, position + 12, last), 2)
-    fetch(rows, row_at(order, position + 4, last), _PREFETCHED_BYTES // item_bytes(w))
+    if simd.is_feature_major(w):
+        fetch(rows, row_at(order, position + 4, last), _PREFETCHED_BYTES // item_bytes(w))
     fetch_weights(rows, row_at(order, position + 1, last), w)
 
 
@@ -169,13 +172,31 @@ def _(rows: Sparse, block: Any, w: np.ndarray, units: int, dots: np.ndarray) -> 
         return
     size = w.dtype.type(0)
     for unit in range(units):
-        total = w.dtype.type(0)
-        for position in range(start, stop):
-            product = rows.values[position] * w[unit, np.uint64(rows.indices[position])]
-            total += product
-            size += abs(product)
-        dots[0, unit] = total
+        size += simd.dot_sparse_unit(
+            rows.values, rows.indices, start, stop, w, unit, dots, span(rows, block[BLOCK])
+        )
     dots[BLOCK, 0] = size
+
+
+@by_kind
+def skim_rows(rows: Rows, labels: Any, stretch: Any, w: Any, terms: Any) -> Any:
+    """Pass over rows that a single unit surely gets right, as `simd.skim_dense` does.
+
+    `stretch` is an order, and where to start and stop in it.
+    """
+
+
+skim_rows.on(tuple)(lambda rows, labels, stretch, w, terms: NOT_SKIMMED)
+
+
+@skim_rows.on(Dense)
+def _(rows: Dense, labels: Any, stretch: Any, w: Any, terms: Any) -> Any:
+    order, start, stop = stretch
+    size = rows.values.shape[1] * item_bytes(w)
+    if stop - start < BLOCK or size > _SKIMMED_BYTES:
+        return NOT_SKIMMED
+    lead = 32 if size <= 256 else 16
+    return simd.skim_dense(rows.values, labels, order, start, stop, lead, w, terms)
 
 
 @by_kind

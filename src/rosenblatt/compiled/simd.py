@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -15,6 +16,8 @@ BLOCK = 4
 
 PADDING = 16
 """Arrays that these loops write to have rows of a multiple of this length."""
+
+_GATHERED = 4
 
 
 class Array:
@@ -72,17 +75,32 @@ def is_feature_major(lanes: Lanes, w: Array) -> Value:
 @vector_code()
 def prefetch(lanes: Lanes, array: Array, start: Value, count: Value) -> None:
     """Ask the cache for `count` elements from `start`, counted through the whole array."""
+    _prefetch(lanes, [lanes.builder.gep(array.data, [start])], count)
+
+
+def _prefetch(lanes: Lanes, places: list[Value], count: Value) -> None:
     builder = lanes.builder
-    first = builder.gep(array.data, [start])
     # The number of turns depends on the count alone, so the loop's end can be predicted.
     with lanes.loop(I64(0), count, 512 // lanes.bits) as offset:
-        lanes.prefetch(builder.gep(first, [offset]))
-    lanes.prefetch(builder.gep(first, [builder.sub(count, I64(1))]))
+        for place in places:
+            lanes.prefetch(builder.gep(place, [offset]))
+    for place in places:
+        lanes.prefetch(builder.gep(place, [builder.sub(count, I64(1))]))
 
 
 @vector_code()
 def prefetch_one(lanes: Lanes, array: Array, position: Value) -> None:
     lanes.prefetch(lanes.builder.gep(array.data, [position]))
+
+
+def _reach(lanes: Lanes, count: Value) -> Value:
+    return lanes.builder.and_(lanes.builder.add(count, I64(lanes.count - 1)), I64(-lanes.count))
+
+
+@vector_code(int)
+def reach(lanes: Lanes, array: Array, count: Value) -> Value:
+    """How far reading `count` elements goes: a load waits even for lines that it masks out."""
+    return _reach(lanes, count)
 
 
 def _block_lines(lanes: Lanes, X: Array, block: Value, first: int = 0) -> list[Value]:
@@ -172,7 +190,7 @@ def dot_all_units(
     width = 4 if lanes.is_wide else 2  # As many sums as the registers hold.
     last = builder.sub(units, I64(1))
     with lanes.loop(I64(0), units, width) as first:
-        tile = [lanes.call("smin.i64", I64, builder.add(first, I64(k)), last) for k in range(width)]
+        tile = [lanes.smaller(builder.add(first, I64(k)), last) for k in range(width)]
         coming = _coming_line(lanes, X, block, builder.udiv(first, I64(width)))
         _dot_tile(lanes, rows, [w.line(u) for u in tile], (start, stop), dots, first, [coming])
 
@@ -190,6 +208,75 @@ def dot_one_unit(
 ) -> None:
     """Estimate `dots[slot, unit]` alone."""
     _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], (start, stop), dots, unit, [])
+
+
+@vector_code(int)
+def skim_dense(
+    lanes: Lanes,
+    X: Array,
+    labels: Array,
+    order: Array,
+    start: Value,
+    stop: Value,
+    lead: Value,
+    w: Array,
+    terms: Value,
+) -> Value:
+    """Count the rows of `order[start:stop]`, a block or more, before the first sure mistake.
+
+    If a doubt or the end comes first, returns ~ the number that were surely right. A row is in
+    doubt if |y(w·x + bias) - margin| ≤ Σ|x| × peak × rate + floor: those are the `terms`.
+    """
+    builder = lanes.builder
+    bias, margin, peak, rate, floor = (
+        lanes.repeat(builder.extract_value(terms, k), BLOCK) for k in range(5)
+    )
+    final = builder.sub(stop, I64(BLOCK))
+    position, result = lanes.variable(start), lanes.variable(start)
+
+    def rows_at(first: Value) -> list[Value]:
+        return [order.at(builder.add(first, I64(slot))) for slot in range(BLOCK)]
+
+    with lanes.until() as end_if:
+        here = position.get()
+        block, coming = rows_at(here), rows_at(lanes.smaller(builder.add(here, lead), final))
+        sums, size = [lanes.variable() for _ in block], lanes.variable()
+
+        def accumulate(column: Value, mask: Value) -> None:
+            for row in coming:
+                lanes.prefetch(builder.gep(X.line(row), [column]))
+            weights = lanes.load(w.data, column)  # Padded. A mask would wait for the last update.
+            x = [lanes.load(X.line(row), column, mask) for row in block]
+            for values, total in zip(x, sums, strict=True):
+                total.set(lanes.multiply_add(values, weights, total.get()))
+            size.set(builder.fadd(size.get(), reduce(builder.fadd, map(lanes.abs, x))))
+
+        lanes.sweep(I64(0), X.length, accumulate)
+        [estimates] = lanes.totals([total.get() for total in sums], BLOCK)
+        block_size = lanes.reduce(builder.fadd, size.get())
+        slack = builder.fmul(builder.fmul(lanes.repeat(block_size, BLOCK), peak), rate)
+        sides = lanes.assemble([labels.at(row) for row in block])
+        scores = builder.fadd(estimates, bias)
+        is_high = builder.icmp_signed("!=", sides, sides.type(None))
+        excess = builder.fsub(builder.select(is_high, scores, builder.fneg(scores)), margin)
+        wrong = lanes.bits_of(builder.fcmp_ordered("<", excess, excess.type(None)))
+        near = builder.fcmp_unordered("<=", lanes.abs(excess), builder.fadd(slack, floor))
+
+        for row in coming:
+            lanes.prefetch(builder.gep(X.line(row), [builder.sub(_reach(lanes, X.length), I64(1))]))
+        for row in coming:
+            lanes.prefetch(builder.gep(labels.data, [row]))
+
+        # Only the test of `wrong` can't be predicted, so only that is waited for.
+        passed = builder.sub(here, start)
+        result.set(builder.not_(passed))
+        end_if(builder.icmp_signed("!=", lanes.bits_of(near), I64(0)))
+        result.set(builder.add(passed, builder.cttz(wrong, ir.IntType(1)(0))))
+        end_if(builder.icmp_signed("!=", wrong, I64(0)))
+        position.set(following := builder.add(here, I64(BLOCK)))
+        result.set(builder.not_(builder.sub(following, start)))
+        end_if(builder.icmp_signed(">", following, final))
+    return result.get()
 
 
 @vector_code(float)
@@ -222,6 +309,68 @@ def add_dense(
 
     lanes.sweep(I64(0), X.length, add)
     return lanes.reduce(lanes.larger, peak.get())
+
+
+@vector_code(float)
+def dot_sparse_unit(
+    lanes: Lanes,
+    data: Array,
+    indices: Array,
+    start: Value,
+    stop: Value,
+    w: Array,
+    unit: Value,
+    dots: Array,
+    coming: Value,
+) -> Value:
+    """Estimate `dots[0, unit]` from weights stored unit by unit. Return Σ|xw|.
+
+    The entries in the span `coming` are fetched a little at each turn, so that none is dropped.
+    """
+    builder, weights = lanes.builder, w.line(unit)
+    fetched = lanes.variable(builder.extract_value(coming, 0))
+    fetch_end = builder.sub(builder.extract_value(coming, 1), I64(1))
+
+    def fetch() -> None:
+        for array in (data, indices):
+            lanes.prefetch(builder.gep(array.data, [lanes.smaller(fetched.get(), fetch_end)]))
+        fetched.set(builder.add(fetched.get(), I64(2 * _GATHERED)))
+
+    zeros = lanes.repeat(lanes.scalar(0), _GATHERED)
+    total, size = lanes.variable(zeros), lanes.variable(zeros)
+
+    def add(values: Value, entries: list[Value]) -> None:
+        fetch()
+        places = [builder.gep(weights, [builder.zext(indices.at(e), I64)]) for e in entries]
+        products = builder.fmul(values, lanes.assemble([builder.load(p) for p in places]))
+        total.set(builder.fadd(total.get(), products))
+        size.set(builder.fadd(size.get(), lanes.abs(products)))
+
+    def entries_from(first: Value) -> list[Value]:
+        return [builder.add(first, I64(k)) for k in range(_GATHERED)]
+
+    with builder.if_then(builder.icmp_signed("<", start, stop)):
+        last = builder.sub(stop, I64(1))
+        whole = builder.sub(last, builder.and_(builder.sub(last, start), I64(_GATHERED - 1)))
+        with lanes.loop(start, whole, _GATHERED) as first:
+            entries = entries_from(first)
+            add(lanes.assemble([data.at(entry) for entry in entries]), entries)
+        # The last entry stands in for any that are missing, which needs no branch.
+        entries = [lanes.smaller(entry, last) for entry in entries_from(whole)]
+        is_there = lanes.lanes_where("<", builder.sub(stop, whole), _GATHERED)
+        values = lanes.assemble([data.at(entry) for entry in entries])
+        add(builder.select(is_there, values, zeros), entries)
+    fetch()
+    fetch()
+    builder.store(lanes.reduce(builder.fadd, total.get()), builder.gep(dots.data, [unit]))
+    return lanes.reduce(builder.fadd, size.get())
+
+
+@vector_code()
+def prefetch_entries(lanes: Lanes, data: Array, indices: Array, start: Value, count: Value) -> None:
+    """`prefetch` for a sparse row, in one loop, since the end of each is mispredicted."""
+    builder = lanes.builder
+    _prefetch(lanes, [builder.gep(array.data, [start]) for array in (data, indices)], count)
 
 
 @vector_code(float)
@@ -290,18 +439,15 @@ def units_reaching(
     def collect(unit: Value, mask: Value) -> None:
         scores, wanted = _scores(lanes, dots.line(slot), scale, bias, skip, unit, mask)
         reaching = builder.and_(wanted, builder.fcmp_unordered(">=", scores, lanes.repeat(floor)))
-        bits = lanes.variable(builder.zext(builder.bitcast(reaching, ir.IntType(lanes.count)), I64))
+        bits = lanes.variable(lanes.bits_of(reaching))
         # Writing one unit even when there is none spares a branch that can't be predicted.
-        again, done = builder.append_basic_block(), builder.append_basic_block()
-        builder.branch(again)
-        builder.position_at_end(again)
-        lane = builder.cttz(bits.get(), ir.IntType(1)(0))
-        builder.store(builder.add(unit, lane), builder.gep(found.data, [count.get()]))
-        is_found = builder.icmp_signed("!=", bits.get(), I64(0))
-        count.set(builder.add(count.get(), builder.zext(is_found, I64)))
-        bits.set(builder.and_(bits.get(), builder.sub(bits.get(), I64(1))))
-        builder.cbranch(builder.icmp_signed("!=", bits.get(), I64(0)), again, done)
-        builder.position_at_end(done)
+        with lanes.until() as end_if:
+            lane = builder.cttz(bits.get(), ir.IntType(1)(0))
+            builder.store(builder.add(unit, lane), builder.gep(found.data, [count.get()]))
+            is_found = builder.icmp_signed("!=", bits.get(), I64(0))
+            count.set(builder.add(count.get(), builder.zext(is_found, I64)))
+            bits.set(builder.and_(bits.get(), builder.sub(bits.get(), I64(1))))
+            end_if(builder.icmp_signed("==", bits.get(), I64(0)))
 
     lanes.sweep(I64(0), bias.length, collect)
     return count.get()

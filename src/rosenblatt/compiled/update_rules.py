@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.compiled import simd
 from rosenblatt.compiled.compiling import by_kind, inlined, read_only
+from rosenblatt.compiled.row_operations import NOT_SKIMMED, Rows, skim_rows
 from rosenblatt.compiled.scoring import (
     NOT_FINITE,
     Scoring,
@@ -75,6 +76,17 @@ def class_weight(targets: Targets, row: int, unit: int, table: np.ndarray) -> An
 class_weight.on(Joint)(lambda targets, row, unit, table: table[targets.labels[row], 1])
 class_weight.on(Binary, OneVsRest, EachUnit)(
     lambda targets, row, unit, table: table[unit, direction(targets, row, unit)]
+)
+
+
+@by_kind
+def skim(targets: Targets, rows: Rows, stretch: Any, w: Any, terms: Any) -> Any:
+    """`skim_rows`, where there are two classes. Most rows then need nothing but a glance."""
+
+
+skim.on(tuple)(lambda targets, rows, stretch, w, terms: NOT_SKIMMED)
+skim.on(Binary)(
+    lambda targets, rows, stretch, w, terms: skim_rows(rows, targets.labels, stretch, w, terms)
 )
 
 

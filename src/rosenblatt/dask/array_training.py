@@ -184,5 +184,7 @@ def fit_on_one_worker(
     if split and not len(split.held):
         raise InputError("early_stopping has no row to hold out: each class has only one.")
     learner, (kept, held) = start.copy(), split or (None, None)
-    outcome = fit_rows(learner, shard.rows, shard.targets, schedule, shard.weights, kept, held)
+    outcome = fit_rows(
+        learner, shard.rows, shard.targets, schedule, shard.weights, kept, held, seeks_conflict=True
+    )
     return learner, outcome

@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.compiled import dual_loop
 from rosenblatt.compiled.dual_simd import PANEL
-from rosenblatt.compiled.learning import UPDATE
+from rosenblatt.compiled.learning import UPDATE, shuffle_slice
 from rosenblatt.compiled.scoring import NOT_FINITE
 from rosenblatt.engine.dual_form import FORMULA_WORK, DualForm, Kernel, shifted
 from rosenblatt.engine.dual_support import (
@@ -153,7 +153,7 @@ class _DualRun:
         stopper = Stopper(schedule, lambda: 20 * count, runs_every_epoch(self.learner, schedule))
         while True:
             if schedule.shuffle:
-                dual_loop.shuffle_rows(order, schedule.seed, len(stopper.mistakes) * count)
+                shuffle_slice(order, 0, count, schedule.seed, len(stopper.mistakes) * count)
             if outcome := stopper.record(self._epoch(order, stopper.mistakes), count):
                 self.log.append(self.waiting[: self.count])
                 return outcome

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rosenblatt.engine.evidence import RECALLED_UPDATES, ConflictSearch
 from rosenblatt.engine.linear_learner import LinearLearner, Passes
 from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import ROW_OVERHEAD
@@ -23,14 +24,18 @@ def fit_rows(
     order: np.ndarray | None = None,
     validation: np.ndarray | None = None,
     report: Report | None = None,
+    *,
+    seeks_conflict: bool = False,
 ) -> Outcome:
     """Train on the rows in `order`, or all of them, until the schedule says to stop.
 
     With `validation` rows, progress is judged by the model's error on those.
+    `seeks_conflict` ends a run early on evidence that it can't converge, for a model that would
+    gain nothing else from more epochs.
     """
     visited = np.arange(rows.shape[0]) if order is None else order.astype(np.int64)
-    accepted = learner.accept(rows)
-    passes = Passes(learner, accepted, targets, row_weights, visited, schedule.shuffle_seed)
+    accepted, seed = learner.accept(rows), schedule.shuffle_seed
+    passes = Passes(learner, accepted, targets, row_weights, visited, seed, RECALLED_UPDATES)
 
     def epoch_work() -> float:
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.
@@ -42,7 +47,10 @@ def fit_rows(
         if report:
             report(len(stopper.mistakes) + fraction, describe(stopper.mistakes))
 
-    stopper = Stopper(schedule, epoch_work, runs_every_epoch(learner, schedule))
+    # A layer's units each converge on their own, so one conflict wouldn't settle it.
+    seeks_conflict &= validation is None and not learner.layer
+    evidence = ConflictSearch(passes) if seeks_conflict else None
+    stopper = Stopper(schedule, epoch_work, runs_every_epoch(learner, schedule), evidence)
     while True:
         epochs = stopper.epochs_to_come() if validation is None else 1
         for mistakes in passes.run(epochs, show if report else None):

@@ -1,6 +1,7 @@
 """A perceptron in training: the passes that change its state, and the model they leave."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from rosenblatt.engine.packing import (
     without_repeats,
 )
 from rosenblatt.engine.predictors import NO_SCORES, LinearPredictor
-from rosenblatt.engine.threads import one_behind, share_out
+from rosenblatt.engine.threads import core_count, one_behind, running_ahead, share_out
 from rosenblatt.engine.training_state import TrainingState
 from rosenblatt.errors import InputError
 
@@ -29,7 +30,7 @@ _LAGGING_ROWS = 1 << 14
 
 class LinearLearner(TrainingState):
     listener: Callable[[np.ndarray], None] | None = None
-    """Is shown every update as training goes, in arrays that are then reused."""
+    """Is shown every update as training goes."""
 
     @property
     def target_kind(self) -> Any:
@@ -112,13 +113,15 @@ class Passes:
         row_weights: np.ndarray | None,
         order: np.ndarray,
         seed: int | None,
+        recalled: int = 1,
     ) -> None:
-        self._learner, self._rows, self._order = learner, rows, order
+        self.learner, self.rows, self.order = learner, rows, order
         weights = NO_WEIGHTS[learner.dtype]
         if row_weights is not None:
             with np.errstate(over="ignore"):  # Training reports that.
                 weights = np.require(row_weights, learner.dtype, ["C", "A", "W"])
-        self._data = pack(rows), self._pack_targets(targets), weights, order
+        self.targets, self.row_weights = self._pack_targets(targets), weights
+        self._data = pack(rows), self.targets, weights, order
         self._seed = learning.IN_ORDER if seed is None else seed
 
         # A large sparse model's sums are better updated apart, from a log of the updates.
@@ -129,17 +132,33 @@ class Passes:
             and bool(learner.rule.average)
             and learner.l1_paid is None
         )
-        most_rows = _LAGGING_ROWS if self._sums_lag else _SLICE_ROWS
+        most_rows = min(_LAGGING_ROWS, len(order) // 3) if self._sums_lag else _SLICE_ROWS
+        # Shuffling an order that is too long for the cache takes a quarter of a narrow row's time.
+        self._shuffles_ahead = (
+            seed is not None and len(order) > _SLICE_ROWS and (learner.threads or core_count()) > 1
+        )
+        if self._shuffles_ahead:
+            most_rows = min(most_rows, _SLICE_ROWS // 4)
         if seed is None and type(rows) is not np.ndarray:  # The longest rows may come together.
             longest = len(learner.scratch.positions)
             most_rows = min(most_rows, SLICE_WORK // max(1, learner.units * longest))
         self._step = max(1, min(most_rows, SLICE_WORK // learner.row_cost(rows)))
-        self._log = None
-        if self._sums_lag or learner.listener:
-            self._log = np.empty(self._step * learner.updates_a_row, learning.UPDATE)
+        self._is_followed = self._sums_lag or learner.listener is not None
+        kept = max(recalled, self._is_followed * self._step * learner.updates_a_row)
+        self._log = np.empty(1 << (kept - 1).bit_length(), learning.UPDATE)
+        self._earlier_updates = learner.n_updates
+
+    def latest_updates(self, most: int) -> np.ndarray:
+        """The last `most` updates of these passes, oldest first. No more than are `recalled`."""
+        end = self.learner.n_updates
+        start = max(end - most, self._earlier_updates)
+        first, last = start % len(self._log), end % len(self._log)
+        if first < last or start == end:
+            return self._log[first:last].copy()
+        return np.concatenate([self._log[first:], self._log[:last]], dtype=learning.UPDATE)
 
     def _pack_targets(self, targets: np.ndarray) -> update_rules.Targets:
-        learner, count = self._learner, self._rows.shape[0]
+        learner, count = self.learner, self.rows.shape[0]
         labels = np.require(targets, bool if learner.layer else np.int32, ["C", "A"])
         if labels.shape != ((count, learner.units) if learner.layer else (count,)):
             raise InputError(f"Targets of shape {labels.shape} don't fit {count} rows of X.")
@@ -149,7 +168,7 @@ class Passes:
 
     def run(self, epochs: int, on_progress: Callable[[float], None] | None = None) -> list[int]:
         """Make between one pass and `epochs`, and list the updates made in each."""
-        learner, count = self._learner, len(self._order)
+        learner, count = self.learner, len(self.order)
         learner.separated = np.zeros(learner.units, bool)
         state = learner.state
         if self._sums_lag:
@@ -157,25 +176,42 @@ class Passes:
         arrays = state, learner.l1_paid, learner.scratch
         updates = np.zeros(max(1, min(epochs, self._step // max(1, count))), np.int64)
         totals, done = updates.copy(), 1
-        with one_behind(learner.threads if self._sums_lag else 1) as hand_over:
-            for start in range(0, count, self._step):
-                stop = min(start + self._step, count)
-                done = learning.learn(
-                    *self._data, start, stop, self._seed, *arrays, updates, self._log
-                )
+        helpers = learner.threads if self._sums_lag else 1
+        with one_behind(helpers) as hand_over, self._slices() as slices:
+            for start, stop, seed in slices:
+                done = learning.learn(*self._data, start, stop, seed, *arrays, updates, self._log)
                 if done < 0:
-                    explain_overflow(self._rows, -1 - done)
+                    explain_overflow(self.rows, -1 - done)
                 totals += updates
-                if self._log is not None:
-                    self._pass_on(self._log[: updates[:done].sum()], hand_over)
+                if self._is_followed:
+                    self._pass_on(self.latest_updates(int(updates[:done].sum())), hand_over)
                 if on_progress:
                     on_progress(stop / count)
         return totals[:done].tolist()
 
+    @contextmanager
+    def _slices(self) -> Iterator[Iterable[tuple[int, int, int]]]:
+        """Where each slice of the order starts and stops, and the seed to shuffle it with."""
+        count, step, seen = len(self.order), self._step, self.learner.rows_seen
+        starts = range(0, count, step)
+        if not self._shuffles_ahead:
+            yield ((start, min(start + step, count), self._seed) for start in starts)
+            return
+
+        def shuffle(start: int) -> None:
+            stop = min(start + step, count)
+            learning.shuffle_slice(self.order, start, stop, self._seed, seen + start)
+
+        with running_ahead(shuffle, starts) as ready:
+            yield (
+                (start, min(start + step, count), learning.IN_ORDER)
+                for start, _ in zip(starts, ready, strict=True)
+            )
+
     def _pass_on(self, log: np.ndarray, hand_over: Callable[..., None]) -> None:
-        state = self._learner.state
-        if self._learner.listener:
-            self._learner.listener(log)
+        state = self.learner.state
+        if self.learner.listener:
+            self.learner.listener(log)
         if self._sums_lag:
             first_time = state.dials["rows_seen"][0] - state.dials["scale_sum"][0]
-            hand_over(learning.catch_up_sums, self._data[0], log.copy(), first_time, state.sums)
+            hand_over(learning.catch_up_sums, pack(self.rows), log, first_time, state.sums)

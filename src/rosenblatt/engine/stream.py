@@ -145,7 +145,7 @@ class Stream:
         _learn_dense(
             path.key,
             *(rows, path.targets(code), path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
-            *(state, learner.l1_paid, scratch, updates, None),
+            *(state, learner.l1_paid, scratch, updates, path.log),
         )
         self._reach, self._is_published = reach, False
         self.rows_tested += 1
@@ -165,6 +165,7 @@ class _SingleRowPath:
         self.step = learner.rule.eta * _largest(learner.state.class_weights)
         self.headroom = _headroom(learner)
         self.compete = learner.units > 1
+        self.log = np.empty(1, learning.UPDATE)
         self.answer = codes[:1].copy()
         self.no_scores, self.no_weights = NO_SCORES[learner.dtype], NO_WEIGHTS[learner.dtype]
 

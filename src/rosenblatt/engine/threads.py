@@ -62,6 +62,18 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
+def running_ahead(work: Callable[[int], None], jobs: range) -> Iterator[Iterator[None]]:
+    """Do the jobs in order on another thread. Each step of what this yields waits for one more."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        yield pool.map(work, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
 def one_behind(threads: int | None) -> Iterator[Callable[..., None]]:
     """Yield `hand_over(function, *arguments)`, which runs calls in order beside the caller."""
     if (threads or core_count()) < 2:

@@ -55,7 +55,7 @@ def record_fit(task: Task, max_updates: int | None = None) -> History:
     learner, parts = task.new_learner(), []
 
     def listen(updates: np.ndarray) -> None:
-        parts.append(updates.copy())
+        parts.append(updates)
         if max_updates and learner.n_updates > max_updates:
             raise _EnoughUpdatesError
 

@@ -184,7 +184,15 @@ class Perceptron(OnlineClassifier):
         learner = self.new_learner(rule, targets, form, coef_init, intercept_init, scaling=scaling)
         with training(rows, names, self.max_iter, self.verbose) as report:
             outcome = fit_rows(
-                learner, rows, targets.codes, schedule, weights, order, held_out, report
+                learner,
+                rows,
+                targets.codes,
+                schedule,
+                weights,
+                order,
+                held_out,
+                report,
+                seeks_conflict=True,
             )
         return self.adopt_fit(learner, outcome, targets, names, scaling, rows)
 
