@@ -203,7 +203,7 @@ def test_options_override_what_is_inferred(read):
         ("1,a\n2,3,a\n4,5,b\n", "line 1 has 2 cells"),
         ("a,1\nb,2,3\na,4,5\n", "line 1 has 2 cells"),
         ("x,z,y\n1,a\n2,b\n3,a\n", "line 2 has 2 cells, but the header has 3"),
-        ("x,y\n1,2,a\n2,3,b\n3,4,a\n", "line 2 has 3 cells, but the header has 2"),
+        ("x,y\n3,2,a\n4,3,b\n1,4,a\n", "line 2 has 3 cells, but the header has 2"),
         ("x,z,y\n1,2,a\n1,2,a\n3,4,b,c\n", "line 4 has 4 cells"),
         ("x,y\n1,a\n2,b\n3o,a\n4,b\n", "line 4, column 'x': '3o' isn't a number"),
         ("5.x,1,a\n1,2,a\n2,3,b\n3,4,a\n", "line 1, column 'column 1': '5.x'"),

@@ -149,7 +149,7 @@ def test_several_files_in_several_passes(file, tmp_path):
 def test_paths_that_are_not_files(read, tmp_path):
     with pytest.raises(InputError, match="no such file"):
         read(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="the folder has no files"):
         read(tmp_path)
 
 

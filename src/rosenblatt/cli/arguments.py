@@ -1,18 +1,18 @@
 """The arguments that several commands share."""
 
-import glob
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from rosenblatt.files.paths import matching_files
+
 ModelFile = Annotated[
     Path, Argument(metavar="MODEL", help="A file from `train -o`, or from an estimator's `save`.")
 ]
 DataFiles = Annotated[
-    list[str], Argument(metavar="FILE...", help="Tables or LIBSVM files; - is standard input.")
+    list[str], Argument(metavar="FILE...", help="Files, folders or patterns; - is standard input.")
 ]
 Language = Annotated[
     str, Option("--lang", metavar="CODE", help="The language: en, or zh for Chinese (中文).")
@@ -26,6 +26,5 @@ def expanded(names: Iterable[str]) -> list[str]:
     """Every file that the names stand for, patterns and a redirected standard input included."""
     found = []
     for name in names:
-        matches = [] if os.path.exists(name) else glob.glob(os.path.expanduser(name))
-        found += ["/dev/stdin"] if name == "-" else matches or [name]
+        found += ["/dev/stdin"] if name == "-" else matching_files(name) or [name]
     return found

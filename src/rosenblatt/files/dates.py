@@ -8,7 +8,7 @@ from rosenblatt.errors import InputError
 
 _TIMESTAMP = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$"
 _CLOCK = (
-    r"(?i)^(?<day>.*?)(?:(?:^|T|,?\s+)(?<hour>\d{1,2}):(?<minute>\d\d)"
+    r"(?i)^(?<day>.*?)(?:(?:^|T|,?\s+\+?)(?<hour>\d{1,2}):(?<minute>\d\d)"
     r"(?::(?<second>\d\d(?:\.\d+)?))?\s*(?<half>[ap]m)?\s*(?:Z|UTC|GMT)?"
     r"(?:(?<zone_hour>[+-]\d\d):?(?<zone_minute>\d\d)?)?)?$"
 )
@@ -22,6 +22,7 @@ _SPELLINGS = [
 _EITHER_WAY = [(r"^\d\d?-\d\d?-\d{4}$", "{}-%Y"), (r"^\d\d?-\d\d?-\d\d$", "{}-%y")]
 _DAY_AND_MONTH = r"^\D*\d\d?[-/. ]+\d\d?[-/. ]"
 _COULD_BE_A_DATE = r"\d[-/.:年 ]\d|\d[- ]\p{L}{3}|\p{L}{3}\.? \d"
+_DURATION = r"^(-?\d{1,7}) days?$"  # As in "2 days 03:00:00", from pandas.
 _VERSION_NUMBER = r"^\d\d?\.\d\d?\.\d$|^\d\.\d\d?\.\d\d$|^\d\d\.\d\.\d\d$"
 _LONGEST = 48
 _MISSING = r"(?i)^(\?|-+|na|n/a|#n/a|nan|nat|null|none|0000-00-00.*)$"
@@ -60,7 +61,7 @@ def settle_order(values: pl.Series) -> bool | None:
 
 
 def parse_days(values: pl.Series, day_first: bool) -> pl.Series:
-    """Days since 1970 as Float64, or null. A lone time of day is a fraction of one day."""
+    """Days since 1970 as Float64, or null. A lone time or a duration is its length in days."""
     if values.str.contains(_TIMESTAMP).all():  # The usual case, and ten times as quick.
         stamps = values.str.replace(" ", "T", literal=True)
         moments = stamps.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
@@ -85,7 +86,8 @@ def parse_days(values: pl.Series, day_first: bool) -> pl.Series:
         pl.when(text.str.contains(shape)).then(text).str.to_date(form, strict=False).to_physical()
         for shape, form in spellings
     ]
-    days = pl.coalesce(*dates, pl.when(day == "").then(0)) + _seconds() / 86_400
+    length = day.str.extract(_DURATION).cast(pl.Int32)
+    days = pl.coalesce(*dates, length, pl.when(day == "").then(0)) + _seconds() / 86_400
     return values.replace_strict(
         distinct, parts.select(days).to_series(), default=None, return_dtype=pl.Float64
     )

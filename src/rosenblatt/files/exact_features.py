@@ -104,21 +104,13 @@ def table_matrix(
 
 
 def _roles(columns: list[pl.Series], layout: Layout, forced: Mapping[str, Role]) -> dict[str, Role]:
-    """Those that training would give, but a handful of rows is enough to show names of rows."""
+    """Those that training would give, but a lone column of names isn't hashed, which may merge."""
     numeric = set(layout.numeric)
     parsed = [as_doubles(c).alias(c.name) if c.name in numeric else c for c in columns]
-    roles = table_roles(pl.DataFrame(parsed), forced)
-    naming = [c for c in parsed if c.name not in forced and _names_rows(c, roles[c.name], layout)]
-    if len(parsed) == 1 and parsed[0].name not in {*numeric, *forced}:
-        is_words = guess_role(parsed[0], is_first=True) == "identifier"
-        return {parsed[0].name: "category"} if is_words else roles
-    return roles | {cells.name: "identifier" for cells in naming if len(naming) < len(parsed)}
-
-
-def _names_rows(cells: pl.Series, role: Role, layout: Layout) -> bool:
-    if role == "number" and layout.header and cells.name == "column 1":  # As pandas and R write.
-        return bool((cells.diff() == 1).all()) and cells[0] in (0, 1)
-    return role == "category" and cells.n_unique() == len(cells) > 4
+    is_lone = len(parsed) == 1 and parsed[0].name not in {*numeric, *forced}
+    if is_lone and guess_role(parsed[0], is_first=True) == "identifier":
+        return {parsed[0].name: "category"}
+    return table_roles(pl.DataFrame(parsed), forced)
 
 
 def _counted(
@@ -193,10 +185,6 @@ def _sparse(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Any
     from scipy.sparse import csr_array
 
     return csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
-
-
-def _codes(cells: pl.Series) -> np.ndarray:
-    return cells.rank("dense").to_numpy().astype(np.int64) - 1
 
 
 def _long_ones(typed: pl.Series, values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from rosenblatt.errors import InputError
 
-FORMATS = ("csv", "libsvm", "parquet", "xlsx")
+FORMATS = ("csv", "libsvm", "parquet", "xlsx", "jsonl", "arff", "numpy", "lines")
+FULL_WIDTH_COMMA = "，"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 
 
@@ -33,7 +34,8 @@ class ReadOptions:
             raise InputError("--skip-rows can't be negative.")
         if self.separator is not None:
             mark = {**SEPARATORS, "\\t": "\t"}.get(self.separator, self.separator)
-            if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+            is_mark = len(mark) == 1 and (mark.isascii() or mark == FULL_WIDTH_COMMA)
+            if not is_mark or mark.isalnum() or mark in '"\r\n\0':
                 raise InputError(
                     f"--separator must be one punctuation mark or one of {', '.join(SEPARATORS)}, "
                     f"not {self.separator!r}."

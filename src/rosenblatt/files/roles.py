@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -15,12 +16,18 @@ from rosenblatt.files.dates import (
     without_markers,
 )
 from rosenblatt.files.read_options import ColumnChoices
-from rosenblatt.files.reading import Source
+from rosenblatt.phrases import shown
 
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|no\.?|nr\.?|#|row[\W_]?(id|n[a-z]*)?"
     r"|unnamed: 0|编号|序号)$)|[a-z]I[dD]$"
 )
+INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|level_0")  # As pandas and R leave it.
+_COUNTER_NAME = re.compile(
+    r"(?i)(s[lr]?|serial|seq|sample|obs|record|case|item)[\W_]*(no|nr|num|number|#)\W*|s/?n|serial"
+    r"|sample|obs|observation|record|example|instance|样本(号|编号)?|样例|序列号|行号"
+)
+HANDFUL = 10  # In so few rows, 1, 2, 3 may well be measurements.
 _SERIAL_NAME = re.compile(r"(?i)[\W_](number|no\.?|code|key)$")
 _CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(zip|plz|postal|(zip|post|postal|pin)?code)$|^(邮编|邮政编码)$)|[a-z](Code|Zip)$"
@@ -62,7 +69,8 @@ def guess_role(values: pl.Series, *, is_first: bool) -> Role:
     is_varied = share > 0.5 or len(distinct) > (100 if words >= 3 else 1000)
     if words >= 5 or (words >= _PHRASE and is_varied):
         return "text"
-    return "identifier" if share >= 0.95 and len(present) >= 10 else "category"
+    are_names = (share >= 0.95 and len(present) >= 10) or (share == 1 and len(values) == len(present) > 4)
+    return "identifier" if are_names else "category"
 
 
 def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
@@ -80,10 +88,46 @@ def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
         return "category"
     if distinct < rows:
         return "number"
-    span = float(numbers.max()) - float(numbers.min()) + 1
-    counts_rows = span == rows and rows >= (20 if is_first else 100)
-    counts_with_gaps = is_first and rows >= 50 and span <= 10 * rows and values.is_sorted()
-    return "identifier" if counts_rows or counts_with_gaps else "number"
+    is_counter = _counts_rows(numbers) and (
+        _COUNTER_NAME.fullmatch(values.name) or rows > (1 if is_first else 2) * HANDFUL
+    )
+    return "identifier" if is_counter or _is_an_index(numbers, is_first) else "number"
+
+
+def _counts_rows(numbers: np.ndarray) -> bool:
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def _is_an_index(numbers: np.ndarray, is_first: bool) -> bool:
+    """Whether whole numbers that all differ are row numbers: offset, shuffled or sampled."""
+    rows, low = len(numbers), float(numbers.min())
+    span = float(numbers.max()) - low + 1
+    if not is_first:
+        return span == rows >= 100
+    is_sorted, is_dense = bool((np.diff(numbers) > 0).all()), span <= 10 * rows
+    # Measurements in this range would have about rows² / 2·span ties, and these have none.
+    lacks_ties = rows * rows >= 20 * span
+    if is_sorted:
+        return is_dense and (lacks_ties or rows >= 50)
+    return lacks_ties and (is_dense or 0 <= low <= 10 * span / rows)
+
+
+def doubt_about(values: pl.Series, *, is_first: bool) -> str | None:
+    """What to tell the user about a short column that is a feature, but may count the rows."""
+    if not (3 if is_first else 4) <= len(values) <= 2 * HANDFUL or values.has_nulls():
+        return None
+    numbers = values.to_numpy()
+    is_a_run = is_first and len(numbers) > 3 and (np.diff(np.sort(numbers)) == 1).all()
+    if not (_counts_rows(numbers) or is_a_run) or guess_role(values, is_first=is_first) != "number":
+        return None
+    return (
+        "counts the rows, but was kept as a feature, as there are so few. If it only numbers them, "
+        f"leave it out with --ignore {shown(values.name)}."
+    )
+
+
+def is_named_as_a_code(name: str) -> bool:
+    return any(pattern.search(name) for pattern in (ID_NAME, _SERIAL_NAME, _CODE_NAME))
 
 
 def _mean_words(texts: pl.Series) -> float:
@@ -109,7 +153,11 @@ def _unread(values: pl.Series, day_first: bool) -> float:
     return parse_days(present, day_first).null_count() / max(1, len(present))
 
 
-def forced_roles(source: Source, choices: ColumnChoices) -> dict[str, Role]:
+class NamesColumns(Protocol):
+    def column(self, wanted: str) -> str: ...
+
+
+def forced_roles(source: NamesColumns, choices: ColumnChoices) -> dict[str, Role]:
     chosen: dict[Role, Sequence[str]] = {
         "number": choices.numeric,
         "category": choices.categorical,

@@ -76,7 +76,7 @@ def open_new_rows(
             found = Layout()
             # A first look tells the format and the label's name, but needs two columns.
             if need_label or features.width > 1:
-                look = stack.enter_context(open_data(data, reading))
+                look = stack.enter_context(open_data(data, reading, need_label=False))
                 data = look if look.paths else data
                 if look.layout.sparse:
                     any(look.layout.first_index == 0 for _ in look.batches())

@@ -1,15 +1,17 @@
-"""Delimited text, parsed by Polars a block at a time."""
+"""Delimited text, parsed a block at a time."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.files.read_options import SEPARATORS, ReadOptions
+from rosenblatt.files.read_options import FULL_WIDTH_COMMA, SEPARATORS, ReadOptions
 from rosenblatt.files.reading import limits, quoting
 from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.csv_columns import (
@@ -19,10 +21,10 @@ from rosenblatt.files.reading.csv_columns import (
     read_numbers,
     tidied,
 )
-from rosenblatt.files.reading.headers import find_top
+from rosenblatt.files.reading.headers import find_top, top_of_texts
 from rosenblatt.files.reading.layout import Layout
-from rosenblatt.files.reading.numbers import Spelling, infer_decimal
-from rosenblatt.files.reading.sniffing import NO_SEPARATOR, CutSample, split_at, split_sample
+from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.sniffing import NO_SEPARATOR, CutSample, decimal_mark, split_at
 from rosenblatt.files.reading.streams import NEWLINE, File, LineBlock, count
 from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, check_width
 from rosenblatt.phrases import shown
@@ -49,45 +51,60 @@ class _Records(NamedTuple):
     shape: _Extents | None = None  # Kept once it has been measured.
 
 
-class DelimitedReader(TableReader):
-    def __init__(self, file: File, sample: bytes, options: ReadOptions, like: Layout | None):
-        split = split_sample(sample, options)
-        if like and options.separator is None and _is_bare_text(split, like):
-            split = split_at(sample, NO_SEPARATOR, options)
-        if not split.rows:
-            raise NoRows(f"{file.name} has no rows.")
-        check_width(split.width, file.name)
-        self.file, self.quotes, self.separator = file, options.quotes, split.separator
-        known = like.decimal if like and like.separator == split.separator else ""
-        rows = [row.cells for row in split.rows]
-        decimal = options.decimal or infer_decimal(rows, split.separator, known, file.name)
-        self.spelling = Spelling(decimal, options.missing)
-        kinds = {mark: f"{name}-separated text" for name, mark in SEPARATORS.items()}
-        self.description = kinds.get(split.separator, "text")
-        if file.encoding not in (None, "utf-8"):
-            self.description += f" in {file.encoding}"
-        top = find_top(split.rows, split.width, self.separator == " ", self.spelling, options, like)
-        self.adopt(top, file)
-        self.skip = top.body[0].line - 1 if top.body else split.rows[-1].line
+class DelimitedRows(TableReader):
+    """The rows of delimited text, below the first `skip` lines. A subclass examines the top."""
 
-    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
+    skip = 0
+    lines_are_rows = False  # Whether quotes never join lines.
+
+    def __init__(
+        self, file: File, separator: str, quotes: bool | None, spelling: Spelling, every_row: bool
+    ):
+        self.file, self.name, self.notes, self.description = file, file.name, file.notes, "text"
+        self.separator, self.quotes, self.spelling = separator, quotes, spelling
+        self.every_row = every_row
+
+    @abstractmethod
+    def rewritten(self, text: bytes) -> bytes:
+        """The same lines, with whatever isn't CSV in them made so."""
+
+    def block_bytes(self) -> int:
+        """Polars pays for each column of each block, so wide tables take larger blocks."""
+        return limits.BLOCK_BYTES * (1 + (self.width >= 2000) + 2 * (self.width >= 20_000))
+
+    def tasks(self, columns: Sequence[int], numeric: set[int], exact: bool) -> Iterator[BatchTask]:
         rest = _NOTHING
-        # Polars pays for each column of each block, so wide tables take larger blocks.
-        size = limits.BLOCK_BYTES * (1 + (self.width >= 2000) + 2 * (self.width >= 20_000))
         # Starting the compiled parser takes longer than reading a small file without it.
-        if self.file.is_small or self.separator in ("+", "-", ".", self.spelling.decimal):
+        is_unsuited = self.separator in ("+", "-", ".", NO_SEPARATOR, self.spelling.decimal)
+        if exact or self.file.is_small or is_unsuited:
             numeric = set()
-        for block in self.file.blocks(self.skip, size):
-            if rest.text:
-                block = block._replace(text=rest.text + block.text, first_line=rest.first_line)
-            final = block.is_last or len(rest.text) > limits.MAX_LINE_BYTES
-            records, rest = self._records(block, final)
+        for block in self.file.blocks(self.skip, self.block_bytes()):
+            first_line = rest.first_line if rest.text else block.first_line
+            block = block._replace(
+                text=rest.text + self.rewritten(block.text), first_line=first_line
+            )
+            records, rest = self._records(block, block.is_last)
+            if (
+                max(
+                    len(rest.text) / limits.MAX_LINE_BYTES,
+                    rest.text.count(b"\n") / limits.MAX_CELL_LINES,
+                )
+                > 1
+            ):
+                raise self._unclosed(rest.first_line)
             yield partial(self._parse, records, block.progress, columns, numeric)
+
+    def _unclosed(self, line: int) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: a double quote opens a cell, and isn't closed within the "
+            f"limit of {limits.MAX_CELL_LINES:,} lines or {limits.MAX_LINE_BYTES >> 20} MB. "
+            "Close it, or add --no-quotes if quotes are just text."
+        )
 
     def _records(self, block: LineBlock, final: bool) -> tuple[_Records, LineBlock]:
         """The block's whole records, and the start of one that the next block completes."""
         text = quoting.single_spaced(block.text) if self.separator == " " else block.text
-        if self.quotes is False or b'"' not in text:
+        if self.quotes is False or self.lines_are_rows or b'"' not in text:
             return _Records(text, np.arange(count(text, NEWLINE)) + block.first_line), _NOTHING
         if self.separator == "\t" and self.quotes is None:
             whole_lines = self._unquoted_lines(text, block.first_line, final)
@@ -97,6 +114,8 @@ class DelimitedReader(TableReader):
         ends = quoting.positions(text, NEWLINE)
         ending = np.flatnonzero(quoting.outside(ends, quotes))
         starts = np.append(0, ending + 1) + block.first_line
+        if (long := np.diff(starts) > limits.MAX_CELL_LINES).any():
+            raise self._unclosed(starts[long.argmax()])
         cut = ends[ending[-1]] + 1 if len(ending) else 0
         whole = _Records(text[:cut], starts[:-1], quotes[quotes < cut])
         return whole, LineBlock(text[cut:], starts[-1])
@@ -167,7 +186,7 @@ class DelimitedReader(TableReader):
 
     def _only_rows(self, records: _Records) -> _Records:
         """Drop blank lines and comments, and refuse a row of the wrong width."""
-        if not records.text:
+        if not records.text or (self.every_row and self.separator == NO_SEPARATOR):
             return records
         starts, ends, cells, _ = shape = records.shape or self._measure(
             records.text, records.quotes
@@ -190,21 +209,27 @@ class DelimitedReader(TableReader):
     def _is_row(self, record: str, line: int, quoted: bool) -> bool:
         cells = quoting.split_cells(record, self.separator, quoted)
         if not any(cells):
+            if self.every_row and len(cells) >= self.width:
+                return True
             if self.separator in record.strip(" "):
                 note = f"{self.name}: skipped rows of empty cells, as on line {line}."
-                self.file.notes.setdefault("empty rows", note)
+                self.notes.setdefault("empty rows", note)
             return self.width == 1 and record == '""'
         if len(cells) >= self.width and not any(cells[self.width :]):
             return True
         if cells[0].startswith("#"):
             note = f"{self.name}: skipped comments that start with '#', as on line {line}."
-            self.file.notes.setdefault("comments", note)
+            self.notes.setdefault("comments", note)
             return False
         others = "the header has" if self.header else "the other rows have"
         advice = "Fill in or remove the row."
         if len(cells) > self.width:
             advice = "A cell that holds the separator needs double quotes around it."
-        if line == self.skip + 1:
+            if self.separator == "\t" and sum(map(bool, cells)) == self.width:
+                advice = "If several tabs in a row are one separator, add --separator space."
+        if self.separator == " " and sum(cell.isalpha() for cell in cells) > 2:
+            advice = "If each line is a label, a space and a text, add --format lines."
+        elif line == self.skip + 1:
             advice = "If the table starts lower down, use --skip-rows; see also --separator."
         raise InputError(
             f"{self.name}, line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, but "
@@ -213,8 +238,8 @@ class DelimitedReader(TableReader):
 
     def _without_repeated_header(self, batch: TableBatch) -> TableBatch:
         """Drop the headers that joining files end to end leaves among the rows."""
-        if self.header is None or batch.frame.width < 2:
-            return batch
+        if self.header is None or batch.frame.width < 2 or all(map(str.isdecimal, self.header)):
+            return batch  # A row can well be the same as a header of numbers.
         repeated = pl.repeat(True, len(batch), eager=True)
         for column in batch.frame:
             repeated &= column.eq_missing(self.header[int(column.name)] or None)
@@ -222,17 +247,77 @@ class DelimitedReader(TableReader):
                 return batch
         line = batch.lines[repeated.arg_true()[0]]
         note = f"{self.name}: skipped repeats of the header, as on line {line}."
-        self.file.notes.setdefault("repeated header", note)
+        self.notes.setdefault("repeated header", note)
         batch.frame, batch.lines = batch.frame.filter(~repeated), batch.lines[~repeated.to_numpy()]
         return batch
 
 
-def _is_bare_text(split: CutSample, like: Layout) -> bool:
+class DelimitedReader(DelimitedRows):
+    """A file of delimited text, given a `sample` of its first lines and the best `cut` of them."""
+
+    def __init__(
+        self,
+        file: File,
+        sample: bytes,
+        cut: CutSample,
+        options: ReadOptions,
+        like: Layout | None,
+        every_row: bool,
+    ):
+        top = None
+        if like and options.separator is None and _is_one_column(sample, cut, like):
+            cut = split_at(sample, NO_SEPARATOR, options)
+            top = top_of_texts(cut.rows, options, like)
+        if not cut.rows:
+            raise NoRows(f"{file.name} has no rows.")
+        check_width(cut.width, file.name)
+        if cut.cuts_lists():
+            raise InputError(
+                f"{file.name}, line {cut.rows[-1].line}: brackets enclose several cells. Remove "
+                "them, or keep just one pair, around the numbers of a point: (3, 4), 1."
+            )
+        self._cut, separator = cut, cut.separator.replace(FULL_WIDTH_COMMA, ",")
+        known = like.decimal if like and like.separator == separator else ""
+        columns = zip_longest(*(row.cells for row in cut.rows), fillvalue="")
+        decimal = options.decimal or decimal_mark(columns, separator, known, file.name)
+        spelling = Spelling(decimal, options.missing)
+        super().__init__(file, separator, options.quotes, spelling, every_row)
+        kinds = {mark: f"{name}-separated text" for name, mark in SEPARATORS.items()}
+        self.description = kinds.get(separator, "text")
+        if file.encoding not in (None, "utf-8"):
+            self.description += f" in {file.encoding}"
+        # Under a header, texts were written as CSV. Without one, they are just lines.
+        self.lines_are_rows = top is not None and top.header is None and not options.quotes
+        starts_quoted = sample.rstrip().rpartition(b"\n")[2].startswith(b'"')
+        top = top or find_top(
+            cut.rows, cut.width, spelling, options, like, separator, starts_quoted
+        )
+        self.adopt(top)
+        self.skip = top.end if every_row or not top.body else top.body[0].line - 1
+        self.skip = max(self.skip, options.skip_rows or 0)
+
+    def rewritten(self, text: bytes) -> bytes:
+        return self._cut.rewritten(text)
+
+
+def _is_one_column(sample: bytes, cut: CutSample, like: Layout) -> bool:
     """Whether a file for a model of one text column is that column alone, commas and all."""
-    if len(like.features) != 1 or like.numeric or not split.rows:
+    if len(like.features) != 1 or like.numeric or not cut.rows:
         return False
-    if any(like.features[0] in row.cells and len(row.cells) > 1 for row in split.rows[:10]):
+    tops = cut.rows[: 1 if cut.separator == " " else 10] if like.header else []
+    is_named = any(like.features[0] in row.cells and len(row.cells) == cut.width for row in tops)
+    if is_named and cut.width > 1 and (cut.separator != " " or cut.fitting == len(cut.rows) > 1):
         return False
-    even = split.fitting >= 0.9 * len(split.rows) and split.width == len(like.names)
-    short_labels = split.separator != " " and split.fitting > 10
-    return not (even and (split.separator in (like.separator, "\t") or short_labels))
+    if cut.fitting < 0.9 * len(cut.rows) or not 1 < cut.width <= len(like.names) + 1:
+        return True
+    columns = list(
+        zip(*(row.cells for row in cut.rows if len(row.cells) == cut.width), strict=True)
+    )
+    has_classes = any(2 * len(set(cells)) <= len(cells) for cells in columns)
+    # In sentences, a space follows each comma.
+    is_prose = b'"' not in sample and sample.count(f"{cut.separator} ".encode()) >= cut.fitting
+    has_codes = cut.separator != " " and any(" " not in "".join(cells) for cells in columns)
+    is_like_training = (cut.separator, cut.width) == (like.separator, len(like.names))
+    return not (
+        cut.separator == "\t" or (is_like_training and has_classes) or (has_codes and not is_prose)
+    )

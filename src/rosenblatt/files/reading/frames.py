@@ -1,9 +1,10 @@
-"""Tables whose columns already have types: Parquet files, and frames from Python."""
+"""Tables whose columns already have types, and the frames from Python among them."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,60 +14,78 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import TableBatch
-from rosenblatt.files.reading.numbers import Spelling, infer_decimal
+from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.sniffing import decimal_mark
 from rosenblatt.files.reading.table_reader import BatchTask, TableReader, check_width, trimmed
 from rosenblatt.phrases import shown
 
+_KNOWN_MODULES = "builtins", "datetime", "decimal", "numpy"  # Whose values Polars takes.
+
 
 class FrameReader(TableReader):
-    """A table whose rows can be fetched by position. Its columns are named "0", "1", ..."""
+    """A table whose rows can be fetched by position."""
 
     def __init__(
         self,
         name: str,
         description: str,
         header: Sequence[str] | None,
-        rows: pl.DataFrame | pl.LazyFrame,
+        width: int,
+        height: int,
         options: ReadOptions,
     ):
-        self.name, self.description, self.header, self.rows = name, description, header, rows
+        check_width(width, name)
+        self.name, self.description, self.header, self.notes = name, description, header, {}
+        self.width, self.height = width, height
         with refusing(name, description):
-            self.height = len(rows) if isinstance(rows, pl.DataFrame) else _height(rows)
-            top = rows.head(limits.SAMPLE_ROWS)
-            top = top if isinstance(top, pl.DataFrame) else top.collect()
-        self.width = top.width
-        check_width(self.width, name)
-        self.row_bytes = max(int(top.estimated_size()) // max(top.height, 1), 8 * self.width, 1)
-        text = trimmed(top.select(pl.col(pl.String))).fill_null("")
-        self.sample = {int(column.name): column.to_list() for column in text}
+            top = self.fetch([*map(str, range(width))], 0, limits.SAMPLE_ROWS)
+        self._row_bytes = max(int(top.estimated_size()) // max(top.height, 1), 8 * width, 1)
+        self._top = next(_by_text_size(top, 16 * limits.SAMPLE_BYTES), top)
+        self.strings = {int(name) for name, kind in top.schema.items() if kind == pl.String}
+        long = {int(c.name) for c in self._top if c.dtype in (pl.Int64, pl.UInt64) and _is_long(c)}
+        self.spelling = Spelling()
+        self.sample = {at: self.first_cells(at) for at in self.strings | long}
         self.categorical = frozenset(
             at
             for at, kind in enumerate(top.dtypes)
-            if not (kind.is_numeric() or kind in (pl.String, pl.Null))
+            if not (kind.is_numeric() or kind in (pl.String, pl.Null, pl.Duration))
         )
-        decimal = options.decimal or infer_decimal(list(self.sample.values()))
+        decimal = options.decimal or decimal_mark(self.sample.values())
         self.spelling = Spelling(decimal, options.missing)
 
-    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
-        step = max(2 * limits.BLOCK_BYTES // self.row_bytes, 1)
-        names = [str(position) for position in columns]
-        start = 0
-        for frame in self._slices(names, step):
-            yield partial(self._batch, frame, start, numeric)
-            start += frame.height
+    @abstractmethod
+    def fetch(self, columns: list[str], start: int, count: int) -> pl.DataFrame:
+        """Some rows of the columns that are named "0", "1", ..."""
 
-    def _slices(self, names: list[str], step: int) -> Iterator[pl.DataFrame]:
-        if isinstance(self.rows, pl.DataFrame):
-            yield from self.rows[names].iter_slices(step)
-            return
-        # Parquet is decoded by row groups, so several batches are fetched at once.
-        for start in range(0, self.height, 4 * step):
+    def pieces(self, columns: list[str], step: int) -> Iterator[pl.DataFrame]:
+        for start in range(0, self.height, step):
             with refusing(self.name, self.description):
-                rows = self.rows.select(names).slice(start, 4 * step).collect()
-            yield from rows.iter_slices(step)
+                frame = self.fetch(columns, start, step)
+            yield frame
 
-    def _batch(self, frame: pl.DataFrame, start: int, numeric: set[int]) -> TableBatch:
-        columns = [self._convert(column, int(column.name) in numeric) for column in frame]
+    def first_cells(self, position: int) -> Sequence[str]:
+        cells = self._top.to_series(position)
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            return ()
+        return self._convert(cells, False, False).str.strip_chars().fill_null("").to_list()
+
+    def vector_length(self, position: int) -> int:
+        cells = self._top.to_series(position)
+        if not (isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_numeric()):
+            return super().vector_length(position)
+        lengths = cells.cast(pl.List(pl.Float64)).list.len().drop_nulls()
+        are_tokens = cells.dtype.inner.is_integer() and lengths.n_unique() > 1
+        return 0 if are_tokens or lengths.is_empty() else lengths[0]
+
+    def tasks(self, columns: Sequence[int], numeric: set[int], exact: bool) -> Iterator[BatchTask]:
+        step, start = max(2 * limits.BLOCK_BYTES // self._row_bytes, 1), 0
+        for piece in self.pieces([*map(str, columns)], step):
+            for frame in _by_text_size(piece, 2 * limits.BLOCK_BYTES):
+                yield partial(self._batch, frame, start, numeric, exact)
+                start += frame.height
+
+    def _batch(self, frame: pl.DataFrame, start: int, numeric: set[int], exact: bool) -> TableBatch:
+        columns = [self._convert(cells, int(cells.name) in numeric, exact) for cells in frame]
         return TableBatch(
             file=self.name,
             unit="row",
@@ -75,9 +94,21 @@ class FrameReader(TableReader):
             progress=(start + frame.height) / self.height,
         )
 
-    def _convert(self, column: pl.Series, is_number: bool) -> pl.Series:
+    def _convert(self, column: pl.Series, is_number: bool, exact: bool) -> pl.Series:
         kind = column.dtype
-        if is_number and (kind.is_numeric() or kind == pl.Boolean):
+        if isinstance(kind, pl.Duration):
+            if not is_number:
+                return column.dt.to_string("iso")
+            per_second = {"ms": 1e3, "us": 1e6, "ns": 1e9}[kind.time_unit]
+            column = pl.Series(column.name, column.to_physical().to_numpy() / per_second)
+        elif isinstance(kind, pl.Datetime) and kind.time_zone:
+            column = column.to_physical().cast(pl.Datetime(kind.time_unit))  # In UTC.
+        elif isinstance(kind, pl.List | pl.Array) and not kind.inner.is_nested():
+            if kind.inner.is_numeric():
+                return column.cast(pl.List(kind.inner))
+            return column.cast(pl.List(pl.String)).list.join(" ")
+        kind = column.dtype
+        if is_number and not exact and (kind.is_numeric() or kind == pl.Boolean):
             values = self.spelling.without_codes(column.cast(pl.Float64))
             if np.isfinite(float(values.sum())):
                 return values
@@ -85,23 +116,38 @@ class FrameReader(TableReader):
                 return values.fill_nan(None)
         if kind.is_float():  # pandas turns whole numbers into floats when one is missing.
             return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        if kind == pl.Duration:
-            return column.dt.to_string("iso")
-        try:
+        with suppress(pl.exceptions.PolarsError):
             if not kind.is_nested():
                 return column.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            pass
         position = int(column.name)
         name = shown(self.header[position]) if self.header else position + 1
         raise InputError(
-            f"{self.name}, column {name} holds values of type {kind}, which are neither "
-            "numbers nor text. Leave it out with --ignore, or split it into columns."
+            f"{self.name}, column {name} holds values of type {shown(str(kind), 60)}, which are "
+            "neither numbers nor text. Leave it out with --ignore, or split it into columns."
         )
 
 
-def _height(rows: pl.LazyFrame) -> int:
-    return int(rows.select(pl.len()).collect().item())
+def _is_long(whole: pl.Series) -> bool:
+    return bool((whole.cast(pl.Float64).abs() >= 2**53).any())
+
+
+def text_bytes(frame: pl.DataFrame) -> np.ndarray:
+    """The length of each row's text, though a text that repeats may be stored only once."""
+    lengths = frame.select(
+        pl.col(pl.String).str.len_bytes(),
+        pl.col(pl.Categorical, pl.Enum).cat.len_bytes(),
+        pl.col(pl.Binary).bin.size(),
+        pl.col(pl.List(pl.String)).list.eval(pl.element().str.len_bytes().cast(int)).list.sum(),
+    )
+    sizes = (column.fill_null(0).to_numpy() for column in lengths)
+    return sum(sizes, np.zeros(frame.height, np.int64))
+
+
+def _by_text_size(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
+    """Slices with about `size` bytes of text each, or less."""
+    sizes = text_bytes(frame)
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // (2 * size), prepend=-1)).tolist()
+    return (frame[start:end] for start, end in pairwise([*starts, frame.height]))
 
 
 @contextmanager
@@ -119,23 +165,18 @@ def refusing(name: str, description: str) -> Iterator[None]:
         raise InputError(f"{name} can't be read as {description}: {reason}.") from None
 
 
-def parquet_table(name: str, path: Path, options: ReadOptions) -> FrameReader:
-    with refusing(name, "Parquet"):
-        rows = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-        names = rows.collect_schema().names()
-    # pandas stores a frame's row labels as a last column, which would pass for the label.
-    kept = [at for at, column in enumerate(names) if not column.startswith("__index_level_")]
-    rows = rows.select(pl.nth(at).alias(str(new)) for new, at in enumerate(kept))
-    return FrameReader(name, "Parquet", [names[at] for at in kept], rows, options)
-
-
-def memory_table(data: Any, options: ReadOptions) -> FrameReader:
+class MemoryReader(FrameReader):
     """A pandas or Polars frame, a dictionary of columns, a list of records or a 2-D array."""
-    name = "the data frame"
-    with refusing(name, "a table"):
-        header, columns = _columns(data)
-        frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
-    return FrameReader(name, "a data frame", header, frame, options)
+
+    def __init__(self, data: object, options: ReadOptions):
+        name = "the data frame"
+        with refusing(name, "a table"):
+            header, columns = _columns(data)
+            self._frame = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(columns)])
+        super().__init__(name, "a data frame", header, len(columns), len(self._frame), options)
+
+    def fetch(self, columns: list[str], start: int, count: int) -> pl.DataFrame:
+        return self._frame[columns].slice(start, count) if columns else pl.DataFrame()
 
 
 def _columns(data: Any) -> tuple[list[str] | None, list[pl.Series]]:
@@ -148,7 +189,7 @@ def _columns(data: Any) -> tuple[list[str] | None, list[pl.Series]]:
     if isinstance(data, Mapping) or hasattr(data, "iloc"):
         keys = list(data.keys())
         named = keys != list(range(len(keys)))
-        return [*map(str, keys)] if named else None, [_series(cells) for _, cells in data.items()]
+        return [*map(str, keys)] if named else None, [to_series(cells) for _, cells in data.items()]
     if isinstance(data, pl.DataFrame) or hasattr(data, "__arrow_c_stream__"):
         frame = pl.DataFrame(data)
         return frame.columns if any(frame.columns) else None, frame.get_columns()
@@ -158,30 +199,42 @@ def _columns(data: Any) -> tuple[list[str] | None, list[pl.Series]]:
             "Expected a path, a data frame, a dictionary of columns or a 2-D array, "
             f"not {type(data).__name__} of shape {array.shape}."
         )
-    return None, [_series(column) for column in array.T]
+    return None, [to_series(column) for column in array.T]
 
 
-def _series(cells: Any) -> pl.Series:
+def to_series(cells: Any) -> pl.Series:
     """One column, converted without pyarrow, which pandas users may not have."""
     if isinstance(cells, pl.Series):
         return cells
     kind = getattr(cells, "dtype", None)
+    if getattr(kind, "tz", None):
+        return to_series(cells.array.tz_convert(None).to_numpy())
     if isinstance(kind, np.dtype) and kind.kind in "biufmM":
-        return pl.Series(np.ascontiguousarray(cells))
+        # Polars has no unit coarser than a millisecond, and one order of bytes.
+        is_coarse = kind.kind in "mM" and np.datetime_data(kind)[0] not in ("ms", "us", "ns")
+        is_days = kind == "M8[D]"
+        kind = f"{kind.kind}8[us]" if is_coarse and not is_days else kind.newbyteorder("=")
+        return pl.Series(np.ascontiguousarray(cells, kind))
     if hasattr(cells, "iloc"):
-        if getattr(kind, "kind", "O") in "iuf" and cells.hasnans:
+        if getattr(kind, "kind", "O") == "f" and cells.hasnans:
             return pl.Series(cells.to_numpy(float, na_value=np.nan))
         if str(kind) == "category":
-            names = _series(cells.cat.categories.to_series()).cast(pl.String)
+            names = to_series(cells.cat.categories.to_series()).cast(pl.String)
             codes = pl.Series(cells.cat.codes.to_numpy()).replace(-1, None)
             return names.gather(codes).cast(pl.Categorical)
         cells = cells.to_numpy(object, na_value=None)
     if isinstance(cells, str):
         raise InputError("Each column must be a list of values, not a single string.")
     values = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
-    if len(set(map(type, values)) - {type(None)}) > 1:
-        return pl.Series([_text(value) for value in values], dtype=pl.String)
-    return pl.Series(values)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {list, tuple, np.ndarray}:
+        with suppress(TypeError, ValueError, pl.exceptions.PolarsError):
+            lists = [v.tolist() if isinstance(v, np.ndarray) else v for v in values]
+            return pl.Series([v if v is None else list(v) for v in lists], strict=False)
+    elif len(kinds) <= 1 and all(kind.__module__ in _KNOWN_MODULES for kind in kinds):
+        with suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
+            return pl.Series(values)
+    return pl.Series([_text(value) for value in values], dtype=pl.String)
 
 
 def _text(value: Any) -> str | None:

@@ -1,12 +1,15 @@
 """How a training file was read, so that other files can be read the same way."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from rosenblatt.errors import InputError
 from rosenblatt.phrases import listed, shown
+
+ColumnKey = str | int
+"""A column's name, or its position from 1."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,15 @@ class Layout:
     decimal: str = ""
     encoding: str = ""
     first_index: int = 1
+    vectors: tuple[str, ...] = ()  # The columns of lists, whose features are "name[0]" and so on.
+
+    def columns_of(self, features: Iterable[str]) -> list[str]:
+        """The columns that hold these features."""
+        return list(dict.fromkeys(map(self.column_of, features)))
+
+    def column_of(self, feature: str) -> str:
+        column, _, place = feature.rpartition("[")
+        return column if column in self.vectors and place[:-1].isdecimal() else feature
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -37,17 +49,18 @@ class Layout:
         """The inverse of `to_dict`, which trusts nothing in its argument."""
         damaged = InputError("The description of the training file's columns is damaged.")
         kinds = {field.name: type(field.default) for field in fields(cls)}
-        if not isinstance(stored, dict) or stored.keys() != kinds.keys():
+        values: dict[str, Any] = {"vectors": (), **stored} if isinstance(stored, dict) else {}
+        if values.keys() != kinds.keys():
             raise damaged
-        values: dict[str, Any] = dict(stored)
-        for key, value in stored.items():
+        for key, value in values.items():
             if isinstance(value, list) and all(isinstance(item, str) for item in value):
                 values[key] = tuple(value)
             if type(values[key]) is not kinds[key]:
                 raise damaged
         layout = cls(**values)
         if (
-            not set(layout.numeric) <= set(layout.features) <= set(layout.names) - {layout.label}
+            not set(layout.numeric) <= set(layout.features)
+            or not set(layout.columns_of(layout.features)) <= set(layout.names) - {layout.label}
             or any(len(set(names)) < len(names) for names in (layout.names, layout.features))
             or not (layout.sparse or layout.label in layout.names)
             or len(layout.units) != len(layout.numeric)
@@ -76,7 +89,7 @@ def column_names(header: Sequence[str] | None, width: int) -> tuple[str, ...]:
     return tuple(names)
 
 
-def find_column(wanted: str | int, names: Sequence[str], file: str) -> str:
+def find_column(wanted: ColumnKey, names: Sequence[str], file: str) -> str:
     """The column that a user means by a name or a position from 1."""
     text = str(wanted).strip()
     if isinstance(wanted, str) and text in names:
@@ -92,33 +105,5 @@ def find_column(wanted: str | int, names: Sequence[str], file: str) -> str:
     )
 
 
-def match_columns(
-    layout: Layout, wanted: Sequence[str], header: Sequence[str] | None, width: int, file: str
-) -> dict[str, int]:
-    """Where another file keeps the layout's columns. Each of `wanted` must be there."""
-    found: dict[str, int] = {}
-    if header is not None:
-        names = column_names(header, width)
-        exact = {name: position for position, name in enumerate(names)}
-        known = set(layout.names)
-        loose = {loosely(name): exact[name] for name in names if name not in known}
-        for name in layout.names:
-            position = exact[name] if name in exact else loose.pop(loosely(name), None)
-            if position is not None:
-                found[name] = position
-        absent = [name for name in wanted if name not in found]
-        if not absent:
-            return found
-        if layout.header:
-            raise InputError(
-                f"{file} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}. "
-                f"It has: {listed(names)}."
-            )
-    order = [name for name in layout.names if name != layout.label or width == len(layout.names)]
-    if width != len(order) or not set(wanted) <= set(order):
-        raise InputError(
-            f"{file} has {width} column{'s' * (width != 1)}, but the training data has "
-            f"{len(layout.names)}, counting the label. Without a header in both, columns are "
-            "matched by position."
-        )
-    return {name: position for position, name in enumerate(order)}
+def vector_features(column: str, length: int) -> list[str]:
+    return [f"{column}[{at}]" for at in range(length)]

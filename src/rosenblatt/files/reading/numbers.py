@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import polars as pl
 
@@ -26,7 +25,8 @@ _RATIO = r"^([+-]?(?:0|[1-9][0-9]{0,14}))/([1-9][0-9]{0,14})$"
 _FRACTION = re.compile(
     r"[-+−($€£¥ ]*+([0-9][0-9.,' ]{0,40})?([.,])[0-9]+(?:[eE][+-]?[0-9]+)?[-)%€ ]*"
 )
-_WITH_UNIT = re.compile(r"[+-]?(?:[0-9]*+[.,])?[0-9]++( ?)((?:[^\W\d_]|°)(?:[^\W\d_]|[/°]){0,7})")
+_WITH_UNIT = re.compile(r"[+-]?(?:[0-9]*+[.,])?[0-9]++ ?((?:[^\W\d_]|°)(?:[^\W\d_]|[/°]){0,7})")
+_WITH_KEY = re.compile(r"([^\W\d]\w*+[:=]) ?[+-]?(?:[0-9]*+\.)?[0-9]++(?:[eE][+-]?[0-9]++)?")
 
 
 @dataclass(frozen=True)
@@ -130,10 +130,10 @@ def is_ambiguous(cell: str) -> bool:
 
 
 def infer_decimal(
-    rows: Sequence[Sequence[str]], separator: str = "", known: str = "", name: str = ""
+    columns: Sequence[Sequence[str]], separator: str = "", known: str = "", name: str = ""
 ) -> str | None:
     """The decimal mark that the cells prove, or else the one `known`, or else the usual one."""
-    cells = {cell for row in rows for cell in row}
+    cells = {cell for column in columns for cell in column}
     marks = set()
     for cell in cells:
         marks.add(mark := _mark(cell))
@@ -143,7 +143,7 @@ def infer_decimal(
         return ","
     if known or separator != ";":
         return known or ("." if separator == "," else None)
-    for column in zip_longest(*rows, fillvalue="") if "?." in marks else ():
+    for column in columns if "?." in marks else ():
         doubtful = [cell for cell in column if _mark(cell) == "?."]
         if doubtful and any(cell.isdecimal() and len(cell) < 4 for cell in column):
             raise InputError(f"{name}: {doubtful[0]!r} {AMBIGUOUS}")
@@ -163,10 +163,17 @@ def _mark(cell: str) -> str | None:
 
 
 def common_unit(words: set[str]) -> str:
-    """The unit, if the words are all measurements in one, such as "5.1 cm"."""
-    if len(words) < 3 or not all(matches := [_WITH_UNIT.fullmatch(word) for word in words]):
+    """The unit, if the words are all measurements in one, such as "5.1 cm" or "a:2.48"."""
+    matches = [_WITH_UNIT.fullmatch(word) or _WITH_KEY.fullmatch(word) for word in words]
+    if len(words) < 3 or not all(matches):
         return ""
-    units = {match[2] for match in matches if match}
+    units = {match[1] for match in matches if match}
     # "3G" and "4G" are categories.
     measured = len(words) > 20 or any(" " in word or "." in word for word in words)
     return units.pop() if len(units) == 1 and measured else ""
+
+
+def without_unit(cells: pl.Series, unit: str) -> pl.Series:
+    if unit.endswith((":", "=")):
+        return cells.str.strip_prefix(unit).str.strip_chars()
+    return cells.str.strip_suffix(unit).str.strip_chars() if unit else cells

@@ -18,10 +18,11 @@ _INSIDE = rb'(?:[^"]++|"")*+'
 
 
 class SampleRow(NamedTuple):
-    """One record of a sample: the line it starts on, and its trimmed cells."""
+    """One record of a sample: the line it starts on, its trimmed cells, and its last line."""
 
     line: int
     cells: list[str]
+    end: int
 
 
 def positions(text: bytes, *wanted: int) -> np.ndarray:
@@ -115,7 +116,7 @@ def split_rows(text: bytes, separator: str, quoted: bool, line: int) -> list[Sam
     for end, following in zip(ends.tolist(), numbers.tolist(), strict=True):
         cells = split_cells(text[start:end].decode(), separator, quoted) if end > start else []
         if any(cells):
-            rows.append(SampleRow(line, cells))
+            rows.append(SampleRow(line, cells, following - 1))
             seen += len(cells)
             if len(rows) == limits.SAMPLE_ROWS or (len(rows) > 10 and seen > limits.SAMPLE_CELLS):
                 break

@@ -1,62 +1,18 @@
-"""Telling a file's format and separator from its first lines."""
+"""Telling the separator and the decimal mark of delimited text from its first lines."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rosenblatt.errors import InputError
-from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.files.reading import limits
+from rosenblatt.files.read_options import FULL_WIDTH_COMMA, ReadOptions
+from rosenblatt.files.reading import vector_cells
+from rosenblatt.files.reading.numbers import infer_decimal
 from rosenblatt.files.reading.quoting import SampleRow, split_rows
-from rosenblatt.files.reading.streams import File
 
 NO_SEPARATOR = "\0"  # Text never holds one, so each line is a single cell.
 
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
-_UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or pipe it in with zstdcat",
-    b"\x93NUMPY": "a NumPy file. Load it in Python, or save it as CSV",
-    b"ARROW1": "an Arrow file. Save it as Parquet or CSV",
-    b"%PDF-": "a PDF. Save the table as CSV",
-}
-_OTHER_TEXT = {
-    "JSON": rb'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*\[)',
-    "HTML or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
-    "a Git LFS pointer": rb"version https://git-lfs",
-    "ARFF": rb"(?i)(?:%.*+\n|\s)*+@relation\s",
-}
-_PAIR = re.compile(rb"(qid|[+-]?[0-9]+):[^:;]*")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]*+[.,])?[0-9]++\.?([eE][+-]?[0-9]+)?")
-
-
-def binary_format(file: File) -> str | None:
-    with file.open() as (content, _):
-        start = content.read(8)
-    for signature, advice in _UNREADABLE.items():
-        if start.startswith(signature):
-            raise InputError(f"{file.name} is {advice}.")
-    return None if start[:4] == b"PAR1" and start[4:5] >= b" " else _SIGNATURES.get(start[:4])
-
-
-def text_format(sample: bytes, name: str, expected: str) -> str:
-    """ "libsvm" or "csv". Lines with a label and nothing else could be either: `expected`."""
-    for kind, pattern in _OTHER_TEXT.items():
-        if re.match(pattern, sample):
-            raise InputError(f"{name} is {kind}, not delimited text, LIBSVM, Parquet or xlsx.")
-    pairs = others = 0
-    for line in sample.split(b"\n", limits.SAMPLE_ROWS)[: limits.SAMPLE_ROWS]:
-        tokens = line.partition(b"#")[0].split(None, 20)[:20]
-        if tokens and b":" not in tokens[0]:
-            label = tokens.pop(0)
-            others += not re.fullmatch(rb"[+-]?[\w.]+|[0-9,]+", label) or (
-                b"," in label and not tokens
-            )
-        matches = sum(bool(_PAIR.fullmatch(token)) for token in tokens)
-        pairs, others = pairs + matches, others + len(tokens) - matches
-    if not pairs and not others:
-        return expected
-    return "libsvm" if pairs > others or (pairs and expected == "libsvm") else "csv"
 
 
 class CutSample(NamedTuple):
@@ -66,21 +22,49 @@ class CutSample(NamedTuple):
     rows: list[SampleRow]
     width: int  # The commonest number of cells.
     fitting: int  # How many rows have it.
+    has_bare_lists: bool = False  # Whether brackets enclose cells, as quotes do.
 
     def number_share(self) -> float:
         cells = [cell for row in self.rows[-20:] for cell in row.cells[:50]]
         return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / len(cells)
 
+    def cuts_lists(self) -> bool:
+        return 2 * sum(vector_cells.is_cut_up(row.cells[:50]) for row in self.rows) > len(self.rows)
+
+    def rewritten(self, text: bytes) -> bytes:
+        """Text in which the separator is one byte, and only quotes enclose cells."""
+        if self.separator == FULL_WIDTH_COMMA:
+            text = text.replace(FULL_WIDTH_COMMA.encode(), b",")
+        return vector_cells.with_lists_quoted(text) if self.has_bare_lists else text
+
+
+def decimal_mark(
+    columns: Iterable[Sequence[str]], separator: str = "", known: str = "", name: str = ""
+) -> str | None:
+    """The commas in a column of points, such as (1,5), say nothing of the decimal mark."""
+    plain = [cells for cells in columns if not vector_cells.vector_length(cells[1:] or cells, None)]
+    return infer_decimal(plain, separator, known, name)
+
 
 def split_sample(sample: bytes, options: ReadOptions) -> CutSample:
     """The sample's rows, cut at the separator that explains them best."""
+    cut = _best_cut(sample, options)
+    if cut.cuts_lists() and options.quotes is not False:
+        quoted = vector_cells.with_lists_quoted(cut.rewritten(sample))
+        whole = _best_cut(quoted, options)._replace(has_bare_lists=True)
+        return whole._replace(separator=cut.separator) if not cut.separator.isascii() else whole
+    return cut
+
+
+def _best_cut(sample: bytes, options: ReadOptions) -> CutSample:
     if options.separator:
         return split_at(sample, options.separator, options)
     if hint := re.match(rb'"?sep=([,;|\t:])"?\n', sample):  # Excel's way to say it.
         return split_at(sample, hint[1].decode(), options)
-    marks = [mark for mark in "\t;,|" if mark.encode() in sample]
-    marks += " " * (b" " in sample)
+    marks = [mark for mark in "\t;,|" + FULL_WIDTH_COMMA if mark.encode() in sample]
+    marks += " " * (b" " in sample or b"\t\t" in sample)
     splits = [split for mark in marks if (split := split_at(sample, mark, options)).width > 1]
+    splits = [split for split in splits if not split.cuts_lists()] or splits
     if not splits:
         return split_at(sample, NO_SEPARATOR, options)
     best = max(split.fitting / len(split.rows) for split in splits)
@@ -99,7 +83,15 @@ def split_sample(sample: bytes, options: ReadOptions) -> CutSample:
     # Spaces also fall inside cells, so they win only by revealing a table of numbers.
     if spaces and spaces.fitting >= chosen.fitting - 1 and _reveals_numbers(spaces, chosen):
         return spaces
-    return chosen
+    return spaces if spaces and _has_doubled_tabs(chosen, spaces) else chosen
+
+
+def _has_doubled_tabs(tabs: CutSample, spaces: CutSample) -> bool:
+    """Whether tabs only line the columns up, so that several in a row are one."""
+    widths = {len("\t".join(row.cells).strip().split("\t")) for row in tabs.rows[1:]}
+    filled = {sum(map(bool, row.cells)) for row in tabs.rows[1:]}
+    is_ragged = tabs.separator == "\t" and tabs.fitting < spaces.fitting and len(widths) > 1
+    return is_ragged and filled == {spaces.width}
 
 
 def _reveals_numbers(spaces: CutSample, other: CutSample) -> bool:
@@ -121,9 +113,12 @@ def split_at(sample: bytes, separator: str, options: ReadOptions) -> CutSample:
     modes = [False, True] if separator == "\t" and options.quotes is None else [True]
     if options.quotes is False or b'"' not in sample:
         modes = [False]
+    mark = separator
+    if separator == FULL_WIDTH_COMMA:  # People who type these mix the two kinds.
+        sample, mark = sample.replace(separator.encode(), b","), ","
     splits = []
     for quoted in modes:
-        rows = split_rows(sample, separator, quoted, first_line)
+        rows = split_rows(sample, mark, quoted, first_line)
         data = [row for row in rows if not row.cells[0].startswith("#")] or rows
         widths = Counter(len(row.cells) for row in reversed(data))
         width, fitting = max(

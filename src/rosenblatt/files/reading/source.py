@@ -1,37 +1,42 @@
 """One or several files, or a frame, as batches that can be read again and again."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypedDict, TypeVar, Unpack
 
 from rosenblatt.errors import InputError
+from rosenblatt.files.paths import partition_values
 from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.files.reading import sniffing, totals
+from rosenblatt.files.reading import totals
 from rosenblatt.files.reading.batches import DataBatch, TableBatch, run_ahead
-from rosenblatt.files.reading.delimited_text import DelimitedReader
-from rosenblatt.files.reading.frames import memory_table, parquet_table
-from rosenblatt.files.reading.layout import Layout, column_names, find_column, match_columns
+from rosenblatt.files.reading.file_formats import Reader, open_reader
+from rosenblatt.files.reading.frames import MemoryReader
+from rosenblatt.files.reading.inference import infer_layout
+from rosenblatt.files.reading.layout import ColumnKey, Layout, find_column
 from rosenblatt.files.reading.libsvm import LibsvmReader
+from rosenblatt.files.reading.matching import match_columns, relabelled
 from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.one_hot_labels import OneHotWatch
+from rosenblatt.files.reading.selection import Selection
 from rosenblatt.files.reading.stray_words import StrayWords
 from rosenblatt.files.reading.streams import File, find_files
-from rosenblatt.files.reading.table_reader import NoRows, Selection, TableReader, WordsAmongNumbers
-from rosenblatt.phrases import shown
+from rosenblatt.files.reading.table_reader import NoRows, TableReader, WordsAmongNumbers
+from rosenblatt.phrases import listed
 
 T = TypeVar("T")
-ColumnKey = str | int
 
 
 class _Choices(TypedDict, total=False):
     like: Layout | None
     need_label: bool
     columns: Sequence[str] | None
-    as_text: Iterable[ColumnKey]
-    as_number: Iterable[ColumnKey]
-    ignore: Iterable[ColumnKey]
+    as_text: Sequence[ColumnKey]
+    as_number: Sequence[ColumnKey]
+    ignore: Sequence[ColumnKey]
     as_typed: bool
 
 
@@ -51,9 +56,9 @@ class Source:
     """Labelled rows, read in batches.
 
     `like` is the layout of the training data, when this is data to test or predict on; then only
-    the features in `columns` are needed, and the label only if `need_label`. Otherwise `as_text`,
-    `as_number` and `ignore` override what is inferred. With `as_typed`, numbers stay text, and
-    may be fractions.
+    the features in `columns` are needed, and the label only if `need_label`: without it, even
+    an empty row is kept, to get its prediction. Otherwise `as_text`, `as_number` and `ignore`
+    override what is inferred. With `as_typed`, numbers stay text, and may be fractions.
     """
 
     def __init__(
@@ -66,15 +71,16 @@ class Source:
         like: Layout | None = None,
         need_label: bool = True,
         columns: Sequence[str] | None = None,
-        as_text: Iterable[ColumnKey] = (),
-        as_number: Iterable[ColumnKey] = (),
-        ignore: Iterable[ColumnKey] = (),
+        as_text: Sequence[ColumnKey] = (),
+        as_number: Sequence[ColumnKey] = (),
+        ignore: Sequence[ColumnKey] = (),
         as_typed: bool = False,
     ):
         if like is not None:
             options = replace(options, missing=(*like.missing, *options.missing))
         self._options, self._cleanup, self._like = options, cleanup, like
         self._need_label, self._columns, self._as_typed = need_label, columns, as_typed
+        self._chosen = [*as_text, *as_number]
         paths = [data] if isinstance(data, str | os.PathLike) else data
         self._files: list[File] = []
         if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
@@ -86,7 +92,9 @@ class Source:
         # Jobs that write in parts often leave an empty one.
         self._files = [file for file in self._files if file.path.stat().st_size] or self._files
         self._sizes = [file.path.stat().st_size for file in self._files]
-        self._first = self._open(self._files[0], like) if listing else memory_table(data, options)
+        self._first: Reader = (
+            self._open(self._files[0], like) if listing else MemoryReader(data, options)
+        )
         if listing and like is None and _starts_with(self._first, label) and options.header is None:
             self._first = self._open(self._files[0], like, header=True)
         self.size = sum(self._sizes)
@@ -103,9 +111,19 @@ class Source:
                 )
             self.layout = like or Layout(sparse=True)
         elif like is None:
-            self.layout = self._infer(self._first, label, as_text, as_number, ignore)
+            self.layout, self._unsettled = infer_layout(
+                self._first,
+                label,
+                as_text,
+                as_number,
+                ignore,
+                need_label=need_label,
+                exact=as_typed,
+            )
+            self._note_unread_folders()
         else:
-            self.layout = like if label is None else self._relabel(like, self._first, label)
+            used = like.features if columns is None else columns
+            self.layout = like if label is None else relabelled(like, self._first, label, used)
         self._check_kind(self._first)
         if isinstance(self._first, TableReader):
             self.has_label = self._select(self._first).label is not None
@@ -113,14 +131,17 @@ class Source:
     @property
     def notes(self) -> list[str]:
         """What the user should know about how the files were read, so far."""
-        return [note for file in self._files for note in list(file.notes.values())]
+        topics = [file.notes for file in self._files]
+        if isinstance(self._first, MemoryReader):
+            topics.append(self._first.notes)
+        return [note for notes in topics for note in list(notes.values())]
 
     @property
     def label_is_text(self) -> bool:
         """Whether a frame from Python holds its labels as strings, whatever they look like."""
-        if self._files or not isinstance(self._first, TableReader):
+        if not isinstance(self._first, MemoryReader):
             return False
-        return self._select(self._first).positions.get(self.layout.label) in self._first.sample
+        return self._select(self._first).positions.get(self.layout.label) in self._first.strings
 
     def column(self, wanted: ColumnKey) -> str:
         """The name of the column with this name, or at this position from 1."""
@@ -140,10 +161,14 @@ class Source:
         """One pass over all the rows: SparseBatch for LIBSVM, and otherwise TableBatch."""
         doubtful = self._unsettled - set(self.layout.numeric)
         strays = StrayWords(name for name in self.layout.features if name in doubtful)
+        is_training = self._like is None and self._need_label
+        chosen = map(self.column, self._chosen) if is_training else self.layout.features
+        one_hot = OneHotWatch(self.layout, chosen)
         empty, previous = True, None
         for batch in self._run(self._tasks()):
             if isinstance(batch, TableBatch):
                 strays.add(batch, self._spelling)
+                one_hot.add(batch)
                 if previous and previous.file != batch.file:
                     self._refuse_totals(previous)
                 previous = replace(batch, frame=batch.frame.clone())
@@ -157,6 +182,7 @@ class Source:
         if previous:
             self._refuse_totals(previous)
         strays.refuse_strays()
+        one_hot.refuse(self.name)
         self._unsettled = set()
         if self._like is None and self._files:
             self.layout = replace(self.layout, encoding=self._files[0].encoding or "")
@@ -197,101 +223,56 @@ class Source:
             yield from (partial(placed, task, before, size) for task in tasks)
             before += size
 
-    def _open(
-        self, file: File, like: Layout | None, header: bool = False
-    ) -> TableReader | LibsvmReader:
+    def _open(self, file: File, like: Layout | None, header: bool = False) -> Reader:
         options = replace(self._options, header=True) if header else self._options
         file.encoding = file.encoding or options.encoding
         if like and like.encoding and not like.encoding.startswith("utf"):
             file.likely_encoding = str(ReadOptions(encoding=like.encoding).encoding)
-        kind = options.format or sniffing.binary_format(file)
-        if kind == "parquet":
-            return parquet_table(file.name, file.unpacked(self._cleanup), options)
-        if kind == "xlsx":
-            from rosenblatt.files.reading.workbooks import SheetReader
+        if like and self._columns is not None and not like.sparse:
+            used = set(self._columns)
+            numeric = tuple(name for name in like.numeric if name in used)
+            like = replace(like, features=tuple(self._columns), numeric=numeric)
+        every_row = self._like is not None and not self._need_label
+        reader = open_reader(file, options, like, every_row, self._cleanup)
+        if isinstance(reader, TableReader):
+            reader.spelling = replace(
+                reader.spelling, fractions=self._as_typed and bool(reader.separator)
+            )
+        return reader
 
-            return SheetReader(file, file.unpacked(self._cleanup), options, like)
-        sample = file.sample(options.skip_rows or 0)
-        if kind is None and options.separator is None:
-            sparse = like.sparse if like else file.name.endswith((".svm", ".libsvm"))
-            kind = sniffing.text_format(sample, file.name, "libsvm" if sparse else "csv")
-        if kind == "libsvm":
-            return LibsvmReader(file, options.skip_rows or 0)
-        table = DelimitedReader(file, sample, options, like)
-        table.spelling = replace(table.spelling, fractions=self._as_typed)
-        return table
+    def _note_unread_folders(self) -> None:
+        pairs = {pair for file in self._files for pair in partition_values(file.name).items()}
+        keys = Counter(key for key, _ in pairs if key not in self.layout.names)
+        if unread := sorted(key for key, values in keys.items() if values > 1):
+            self._files[0].notes["folders"] = (
+                f"{self.name}: the folders' names hold {listed(unread)}, which only a table in "
+                "Parquet gets as a column."
+            )
 
-    def _check_kind(self, part: TableReader | LibsvmReader) -> None:
+    def _check_kind(self, part: Reader) -> None:
         if isinstance(part, LibsvmReader) != self.layout.sparse:
             expected = "in LIBSVM format" if self.layout.sparse else "a table"
             raise InputError(
                 f"{part.name} is {part.description}, but the training data is {expected}."
             )
 
-    def _infer(
-        self,
-        table: TableReader,
-        label: ColumnKey | None,
-        as_text: Iterable[ColumnKey],
-        as_number: Iterable[ColumnKey],
-        ignore: Iterable[ColumnKey],
-    ) -> Layout:
-        names = column_names(table.header, table.width)
-        if len(names) < 2:
-            raise InputError(
-                f"{table.name} has {'only one column' if names else 'no columns'}, and a label "
-                "and a feature are needed. If it has more, name their --separator."
-            )
-        text, numbers, ignored = (
-            {find_column(column, names, table.name) for column in chosen or ()}
-            for chosen in (as_text, as_number, ignore)
-        )
-        if both := text & numbers:
-            raise InputError(f"The column {shown(min(both))} can't be both numbers and text.")
-        if label is None:
-            label = next((name for name in reversed(names) if name not in ignored), names[-1])
-        label = find_column(label, names, table.name)
-        features = tuple(name for name in names if name != label and name not in ignored)
-        guessed = {names[at]: unit for at, unit in table.guess_numeric().items()}
-        numeric = [n for n in features if n in numbers or (n in guessed and n not in text)]
-        self._unsettled = set(features) - text - numbers - {names[at] for at in table.categorical}
-        return Layout(
-            names=names,
-            label=label,
-            features=features,
-            numeric=tuple(numeric),
-            units=tuple(guessed.get(name, "") for name in numeric),
-            missing=self._options.missing,
-            header=table.header is not None,
-            separator=table.separator,
-            decimal=table.spelling.decimal or "",
-        )
-
-    def _relabel(self, like: Layout, table: TableReader, label: ColumnKey) -> Layout:
-        """The training layout, for a file that keeps its label under another name or position."""
-        names = column_names(table.header, table.width)
-        if label == like.label:
-            return like
-        label = find_column(label, names, table.name)
-        if like.header and table.header is not None:
-            if label in (like.features if self._columns is None else self._columns):
-                raise InputError(f"The column {shown(label)} is a feature, so not the label.")
-            return replace(like, label=label, names=(*like.features, label))
-        order = [name for name in like.names if name != like.label]
-        order.insert(names.index(label), like.label)
-        return replace(like, names=tuple(order))
-
     def _select(self, table: TableReader) -> Selection:
         layout = self.layout
         features = list(layout.features if self._columns is None else self._columns)
-        wanted = [*features, layout.label] if self._need_label else features
-        positions = match_columns(layout, wanted, table.header, table.width, table.name)
+        columns = layout.columns_of(features)
+        positions = match_columns(layout, columns + [layout.label] * self._need_label, table)
         units = dict(zip(layout.numeric, layout.units, strict=True))
+        vectors = {
+            name: [f for f in layout.features if layout.column_of(f) == name]
+            for name in layout.vectors
+            if name in columns
+        }
         return Selection(
             positions,
             features,
             layout.label if layout.label in positions else None,
-            {name: units[name] for name in features if name in units},
+            {name: units[name] for name in columns if name in units},
+            vectors,
             self._as_typed,
         )
 
@@ -318,7 +299,7 @@ class Source:
         self._unsettled -= mixed
 
 
-def _starts_with(table: TableReader | LibsvmReader, label: ColumnKey | None) -> bool:
+def _starts_with(table: Reader, label: ColumnKey | None) -> bool:
     """Whether the label's name is in what was taken for a first row of data."""
     if not isinstance(table, TableReader) or table.header is not None or str(label).isdecimal():
         return False

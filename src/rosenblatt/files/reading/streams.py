@@ -1,7 +1,6 @@
 """From a path to blocks of whole UTF-8 lines, whatever the compression, encoding and line ends."""
 
 import codecs
-import glob
 import io
 import os
 import re
@@ -17,6 +16,7 @@ from typing import IO, Any, NamedTuple, cast
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.files.paths import matching_files
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.compression import uncompressed
 
@@ -52,7 +52,7 @@ class File:
     def unpacked(self, cleanup: ExitStack) -> Path:
         """A path to the uncompressed content, for formats that need to seek."""
         with self.open() as (content, raw):
-            return self.path if content is raw else _spool(content, cleanup)
+            return self.path if content is raw else spool(content, cleanup)
 
     def blocks(self, skip: int = 0, size: int | None = None) -> Generator[LineBlock, None, None]:
         """The lines after the first `skip`, about `size` bytes at a time."""
@@ -205,19 +205,16 @@ def find_files(paths: Iterable[str | os.PathLike[str]], cleanup: ExitStack) -> l
         if name == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("'-' means standard input, but nothing is piped in.")
-            files.append(File("standard input", _spool(sys.stdin.buffer, cleanup)))
+            files.append(File("standard input", spool(sys.stdin.buffer, cleanup)))
             continue
-        pattern = os.path.expanduser(name)
-        matches = [name] if os.path.exists(name) else sorted(glob.glob(pattern))
-        if not matches:
-            raise InputError(f"{name}: there is no such file.")
+        if not (matches := matching_files(name)):
+            reason = "the folder has no files" if os.path.isdir(name) else "there is no such file"
+            raise InputError(f"{name}: {reason}.")
         for match in matches:
             path = Path(match)
-            if path.is_dir():
-                raise InputError(f"{match} is a folder. Name the files in it, as in {path / '*'}.")
             if not path.is_file():
                 with path.open("rb") as pipe:
-                    path = _spool(pipe, cleanup)
+                    path = spool(pipe, cleanup)
             files.append(File(match, path))
     if not files:
         raise InputError("Name at least one file to read.")
@@ -225,7 +222,8 @@ def find_files(paths: Iterable[str | os.PathLike[str]], cleanup: ExitStack) -> l
     return [replace(file, is_small=is_small) for file in files]
 
 
-def _spool(content: IO[bytes], cleanup: ExitStack) -> Path:
+def spool(content: IO[bytes], cleanup: ExitStack) -> Path:
+    """A temporary copy, which `cleanup` removes."""
     folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rosenblatt-"))
     path = Path(folder, "input")
     with path.open("wb") as copy:

@@ -1,68 +1,73 @@
-"""What every kind of table offers, and the step from its raw cells to a batch."""
+"""What the reader of every kind of table offers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
-import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.headers import Top
-from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, common_unit, is_ambiguous
-from rosenblatt.files.reading.streams import File
+from rosenblatt.files.reading.numbers import Spelling
+from rosenblatt.files.reading.vector_cells import vector_length
 from rosenblatt.phrases import shown
 
 BatchTask = Callable[[], TableBatch]
 
 
-class TableReader:
-    """A file or frame whose top has been examined."""
+class TableReader(ABC):
+    """A file or frame whose top has been examined. Columns are known by position, from 0."""
 
     name: str
     description: str
     header: Sequence[str] | None
     width: int
     spelling: Spelling
-    separator = ""
+    notes: dict[str, str]  # For the user, by topic.
     sample: dict[int, Sequence[str]]  # The first cells of each column that is stored as text.
-    categorical: frozenset[int] = frozenset()  # Columns whose type says they aren't numbers.
+    separator = ""
+    # What the format itself declares: the label, and the columns that aren't numbers or features.
+    label_at: int | None = None
+    categorical: frozenset[int] = frozenset()
+    row_names: frozenset[int] = frozenset()
 
-    def tasks(self, columns: Sequence[int], numeric: set[int]) -> Iterator[BatchTask]:
+    @abstractmethod
+    def tasks(self, columns: Sequence[int], numeric: set[int], exact: bool) -> Iterator[BatchTask]:
         """Calls that each read some rows of `columns`, named by their positions.
 
-        A column is trimmed text, or else, only if in `numeric`, finite Float64.
+        A column is trimmed text, or lists of numbers. One in `numeric` may be finite Float64
+        instead, unless it must be `exact`.
         """
-        raise NotImplementedError
 
-    def adopt(self, top: Top, file: File) -> None:
+    def first_cells(self, position: int) -> Sequence[str]:
+        return self.sample.get(position, ())
+
+    def vector_length(self, position: int) -> int:
+        """How many numbers each cell of a column holds, or 0 if it isn't a column of lists."""
+        return vector_length(self.sample.get(position, ()), self.spelling.decimal)
+
+    def adopt(self, top: Top) -> None:
         """Take the header and the sample from the first rows of a text file or a sheet."""
-        check_width(top.width, file.name)
-        self.name, self.header, self.width = file.name, top.header, top.width
+        check_width(top.width, self.name)
+        self.header, self.width = top.header, top.width
+        self.label_at, self.row_names = top.label_at, top.row_names
         rows = [row.cells for row in top.body if len(row.cells) >= top.width]
         rows = [cells for cells in rows if cells[: top.width] != top.header]
         self.sample = dict(zip(range(top.width), zip_longest(*rows, fillvalue=""), strict=False))
         self.description += ", with a header" if top.header else ", with no header"
         if titles := [row for row in top.skipped if not row.cells[0].startswith("sep=")]:
             more = f" and {len(titles) - 1} more" if len(titles) > 1 else ""
-            file.notes["title"] = (
-                f"{file.name}: skipped line {titles[0].line} "
+            self.notes["title"] = (
+                f"{self.name}: skipped line {titles[0].line} "
                 f"({shown(' '.join(titles[0].cells).strip())}){more} above the data."
             )
-
-    def guess_numeric(self) -> dict[int, str]:
-        """The columns that seem to hold numbers, each with its unit."""
-        numbers, words = self.spelling.sort(c for column in self.sample.values() for c in column)
-        units = {}
-        for position in set(range(self.width)) - self.categorical:
-            column = self.sample.get(position, ())
-            strays = [cell for cell in column if cell in words]
-            unit = common_unit(set(strays))
-            if not strays or unit or 20 * len(strays) <= sum(cell in numbers for cell in column):
-                units[position] = unit
-        return units
+        if top.may_be_header:
+            self.notes["header"] = (
+                f"{self.name}: line {top.body[0].line} counts from 0, as a header from pandas "
+                "does, but was read as a row. --header or --no-header settles it."
+            )
 
 
 def check_width(width: int, name: str) -> None:
@@ -86,64 +91,3 @@ class WordsAmongNumbers(InputError):
     """Text in `columns`, which were being read as numbers."""
 
     columns: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Selection:
-    """What is wanted of a table's rows."""
-
-    positions: dict[str, int]
-    features: Sequence[str]
-    label: str | None
-    units: dict[str, str]  # The features that are numbers.
-    as_typed: bool = False  # Whether to give numbers as plain decimal text.
-
-    def tasks(self, table: TableReader) -> Iterator[BatchTask]:
-        names = [*self.features, self.label] if self.label else self.features
-        plain = [name for name, unit in self.units.items() if not unit and not self.as_typed]
-        numeric = {self.positions[name] for name in plain}
-        for task in table.tasks([self.positions[name] for name in names], numeric):
-            yield lambda task=task: self._finish(task(), table.spelling)  # type: ignore[misc]
-
-    def _finish(self, batch: TableBatch, spelling: Spelling) -> TableBatch:
-        if self.label:
-            batch.labels = batch.frame[str(self.positions[self.label])].alias(self.label)
-        wanted = [str(self.positions[name]) for name in self.features]
-        frame = batch.frame[wanted] if wanted else pl.DataFrame()
-        frame.columns = list(self.features)
-        if names := [n for n in frame.select(pl.col(pl.String)).columns if n in self.units]:
-            columns = {column.name: column for column in frame}
-            # One long column costs far fewer calls than many short ones.
-            cells = pl.concat([self._without_unit(columns[n], n) for n in names], rechunk=True)
-            plain, values = spelling.read(cells)
-            wrong = plain.is_not_null() & ~values.is_finite().fill_null(False)
-            if wrong.any():
-                raise _not_numbers(batch, names, cells, values, wrong.arg_true().to_numpy())
-            numbers = plain if self.as_typed else values
-            for at, name in enumerate(names):
-                columns[name] = numbers.slice(at * len(batch), len(batch))
-            frame = pl.DataFrame(columns)
-        batch.frame = frame
-        return batch
-
-    def _without_unit(self, cells: pl.Series, name: str) -> pl.Series:
-        unit = self.units[name]
-        return cells.str.strip_suffix(unit).str.strip_chars() if unit else cells
-
-
-def _not_numbers(
-    batch: TableBatch, names: list[str], cells: pl.Series, values: pl.Series, wrong: np.ndarray
-) -> InputError:
-    columns, rows = np.divmod(wrong, len(batch))
-    first = int(rows.argmin())
-    cell, name = cells[int(wrong[first])], names[columns[first]]
-    place = f"{batch.place(rows[first])}, column {shown(name)}: {shown(cell)}"
-    if is_ambiguous(cell):
-        return InputError(f"{place} {AMBIGUOUS}")
-    advice = f"Correct it, or add --missing {shown(cell)} if it means that there is no value."
-    if values[int(wrong[first])] is not None:
-        error = WordsAmongNumbers(f"{place} is infinite, or too large for a number. {advice}")
-    else:
-        error = WordsAmongNumbers(f"{place} isn't a number, as the column's values are. {advice}")
-    error.columns = [names[column] for column in np.unique(columns)]
-    return error

@@ -1,0 +1,88 @@
+"""The step from a table's raw cells to a batch of the features and the label that are wanted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.errors import InputError
+from rosenblatt.files.reading import vector_cells
+from rosenblatt.files.reading.batches import TableBatch
+from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, is_ambiguous, without_unit
+from rosenblatt.files.reading.table_reader import BatchTask, TableReader, WordsAmongNumbers
+from rosenblatt.phrases import shown
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What is wanted of a table's rows."""
+
+    positions: dict[str, int]
+    features: Sequence[str]
+    label: str | None
+    units: dict[str, str]  # The columns that are numbers.
+    vectors: dict[str, list[str]]  # The columns that are lists, with the features in each.
+    as_typed: bool = False  # Whether to give numbers as plain decimal text.
+
+    def tasks(self, table: TableReader) -> Iterator[BatchTask]:
+        columns = [name for name in self.features if name in self.positions]
+        wanted = [self.positions[n] for n in (*columns, *self.vectors, self.label) if n is not None]
+        numeric = {self.positions[name] for name, unit in self.units.items() if not unit}
+        for task in table.tasks(wanted, numeric, self.as_typed):
+            yield partial(self._finish, task, columns, table.spelling)
+
+    def _finish(self, task: BatchTask, names: list[str], spelling: Spelling) -> TableBatch:
+        batch = task()
+        frame, parts = batch.frame, []
+        for name, features in self.vectors.items():
+            cells = frame.drop_in_place(str(self.positions[name])).alias(name)
+            parts.append(vector_cells.spread(cells, features, batch, self.as_typed))
+        if lists := [at for at, kind in frame.schema.items() if kind == pl.List]:
+            frame = frame.with_columns(vector_cells.as_text(frame[at]).alias(at) for at in lists)
+        if self.label:
+            batch.labels = frame[str(self.positions[self.label])].alias(self.label)
+        frame = frame[[str(self.positions[name]) for name in names]] if names else pl.DataFrame()
+        frame.columns = names
+        frame = self._with_numbers(frame, batch, spelling)
+        if parts:
+            frame = pl.DataFrame([c for part in (frame, *parts) for c in part])[list(self.features)]
+        batch.frame = frame
+        return batch
+
+    def _with_numbers(
+        self, frame: pl.DataFrame, batch: TableBatch, spelling: Spelling
+    ) -> pl.DataFrame:
+        names = [name for name in frame.select(pl.col(pl.String)).columns if name in self.units]
+        if not names:
+            return frame
+        columns = {column.name: column for column in frame}
+        # One long column costs far fewer calls than many short ones.
+        cells = pl.concat([without_unit(columns[n], self.units[n]) for n in names], rechunk=True)
+        plain, values = spelling.read(cells)
+        wrong = plain.is_not_null() & ~values.is_finite().fill_null(False)
+        if wrong.any():
+            raise _not_numbers(batch, names, cells, values, wrong.arg_true().to_numpy())
+        numbers = plain if self.as_typed else values
+        for at, name in enumerate(names):
+            columns[name] = numbers.slice(at * len(batch), len(batch))
+        return pl.DataFrame(columns)
+
+
+def _not_numbers(
+    batch: TableBatch, names: list[str], cells: pl.Series, values: pl.Series, wrong: np.ndarray
+) -> InputError:
+    columns, rows = np.divmod(wrong, len(batch))
+    first = int(rows.argmin())
+    cell, name = cells[int(wrong[first])], names[columns[first]]
+    place = f"{batch.place(rows[first])}, column {shown(name)}: {shown(cell)}"
+    if is_ambiguous(cell):
+        return InputError(f"{place} {AMBIGUOUS}")
+    advice = f"Correct it, or add --missing {shown(cell)} if it means that there is no value."
+    if values[int(wrong[first])] is not None:
+        error = WordsAmongNumbers(f"{place} is infinite, or too large for a number. {advice}")
+    else:
+        error = WordsAmongNumbers(f"{place} isn't a number, as the column's values are. {advice}")
+    error.columns = [names[column] for column in np.unique(columns)]
+    return error
