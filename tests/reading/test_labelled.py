@@ -98,7 +98,7 @@ def test_fractions_are_exact_numbers(file):
     ("name", "cell"), [("id", "{}"), ("PassengerId", "1{}"), ("", "{}"), ("name", "n{}")]
 )
 def test_a_column_that_names_the_rows_is_left_out(file, name, cell):
-    path = file(f"{name},x,y\n" + "".join(f"{cell.format(k)},{k + 1},{k // 3}\n" for k in range(6)))
+    path = file(f"{name},x,y\n" + "".join(f"{cell.format(k)},{k * k},{k // 3}\n" for k in range(6)))
     data = read_labelled(path)
     assert data.feature_names == ["x"]
     assert "left out" in data.notes[0]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Option
 
 from rosenblatt.cli.arguments import Language, expanded
-from rosenblatt.cli.options import Label, with_column_options, with_reading_options
+from rosenblatt.cli.options import LabelOption, with_column_options, with_reading_options
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.language import say, set_language
 from rosenblatt.safe_output import check_output
@@ -36,7 +36,7 @@ def _option(flag: str, metavar: str | None = None, **settings: Any) -> Any:
 @with_column_options
 def check(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled rows; - reads standard input.")],
-    label: Label = None,
+    label: LabelOption = None,
     positive: Annotated[str | None, _option("--positive", "LABEL")] = None,
     intercept: Annotated[bool, _option("--intercept/--no-intercept")] = True,
     theory: Annotated[bool, _option("--theory/--no-theory")] = True,

@@ -11,8 +11,8 @@ from rosenblatt.files.read_options import FORMATS, SEPARATORS, ColumnChoices, Re
 
 _LABEL_HELP = "The label column: its name, or its position from 1. The default is the last."
 
-Label = Annotated[str | None, Option("--label", metavar="COLUMN", help=_LABEL_HELP)]
-Labels = Annotated[
+LabelOption = Annotated[str | None, Option("--label", metavar="COLUMN", help=_LABEL_HELP)]
+LabelOptions = Annotated[
     list[str] | None,
     Option("--label", metavar="COLUMN", help=f"{_LABEL_HELP} Repeat it for several outputs."),
 ]
@@ -30,6 +30,7 @@ _READING: Fields = {
     "quotes": (bool, "--quotes/--no-quotes", None, "Whether double quotes enclose cells."),
     "sheet": (str, "--sheet", "NAME", "A workbook's sheet: its name, or its position from 1."),
     "missing": (list[str], "--missing", "WORD", "One more way to write a missing value."),
+    "first_index": (int, "--first-index", "0|1", "The index of a LIBSVM file's first feature."),
 }
 _COLUMNS: Fields = {
     "numeric": (list[str], "--numeric", "COLUMN", "Numbers."),

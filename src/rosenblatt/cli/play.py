@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rosenblatt.cli.arguments import Language, Positive
-from rosenblatt.cli.options import Label, with_column_options, with_reading_options
+from rosenblatt.cli.options import LabelOption, with_column_options, with_reading_options
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.language import say, set_language
 
@@ -23,7 +23,7 @@ _BROWSER = Option("--browser/--no-browser", help="Open the page in the default b
 @with_column_options
 def play(
     file: Annotated[str | None, _FILE] = None,
-    label: Label = None,
+    label: LabelOption = None,
     positive: Positive = None,
     port: Annotated[int, _PORT] = 0,
     browser: Annotated[bool, _BROWSER] = True,

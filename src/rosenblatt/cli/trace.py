@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rosenblatt.cli.arguments import Language, Positive, expanded
-from rosenblatt.cli.options import Labels, with_column_options, with_reading_options
+from rosenblatt.cli.options import LabelOptions, with_column_options, with_reading_options
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.language import say, set_language
@@ -49,7 +49,7 @@ def _option(flag: str, metavar: str | None = None, *short: str) -> Any:
 @with_column_options
 def trace(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled rows; - reads standard input.")],
-    label: Labels = None,
+    label: LabelOptions = None,
     positive: Positive = None,
     form: Annotated[Form, _option("--form", "FORM")] = Form.primal,
     order: Annotated[str, _option("--order", "ORDER")] = "cyclic",
@@ -79,13 +79,13 @@ def trace(
     from rosenblatt.cli.whole_file import read_whole_file
     from rosenblatt.proofs.run_ending import compare_with_theory
     from rosenblatt.textbook.orders import NoMistakeError
-    from rosenblatt.textbook.trace_arguments import check_size
+    from rosenblatt.textbook.trace_arguments import MAX_VALUES, check_size
 
     set_language(lang)
     if as_json and table not in (None, Style.json):
         raise InputError(say("Choose either --json or --table {table}.", table=table))
     _check_outputs(file, output, plot, html)
-    data = read_whole_file(file, label or (), reading, columns)
+    data = read_whole_file(file, label or (), reading, columns, MAX_VALUES)
     check_size(data.X.shape)
     X = data.exact()
     try:

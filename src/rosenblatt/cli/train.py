@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
-from rosenblatt.cli.options import Label, with_column_options, with_reading_options
+from rosenblatt.cli.options import LabelOptions, with_column_options, with_reading_options
 from rosenblatt.cli.printing import print_json, print_training
 from rosenblatt.engine.registry import LEARNERS
 from rosenblatt.errors import InputError
@@ -22,7 +22,7 @@ def _learning(flag: str, text: str, metavar: str | None = "N", **settings: Any) 
 @with_column_options
 def train(
     files: DataFiles,
-    label: Label = None,
+    label: LabelOptions = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="A labelled file to measure the model on.")
     ] = None,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+MAX_FEATURE_INDEX = 1 << 26
 TAGS = np.dtype([("label", np.int32), ("group", np.uint32), ("serial", np.uint32)])
 """A row's code in a `LabelTally`, a hash that its copies share, and its number in the data."""
 NO_TAGS = np.empty(0, TAGS)

@@ -13,14 +13,13 @@ import numpy as np
 
 from rosenblatt.compiled.feature_loops import hash_rows, narrow_columns
 from rosenblatt.errors import InputError
-from rosenblatt.features.block import Block, Entries
+from rosenblatt.features.block import MAX_FEATURE_INDEX, Block, Entries
 from rosenblatt.features.cells import Categories, Cells, Column
 from rosenblatt.features.ngrams import MAX_NGRAMS, ngram_entries
 from rosenblatt.labels.spelling import meaning
 
 MAX_CATEGORIES = 500_000
 MAX_TEXT_COLUMNS = 255
-MAX_FEATURE_INDEX = 1 << 26
 UNSEEN = 2**31 - 1
 _LARGEST_ENTRY = 1e30
 

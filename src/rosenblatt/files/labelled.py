@@ -1,6 +1,6 @@
 """A whole labelled file in the user's own units, for tracing and proving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -13,9 +13,10 @@ from rosenblatt.files.exact_features import libsvm_matrix, refuse_missing, table
 from rosenblatt.files.label_tally import LabelTally
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.batches import Batch
+from rosenblatt.files.reading.batches import Batch, DataBatch
+from rosenblatt.files.reading.layout import LabelKeys, label_keys
 from rosenblatt.files.reading.numbers import blanked
-from rosenblatt.files.reading.source import ColumnKey, open_data
+from rosenblatt.files.reading.source import Source, open_data
 from rosenblatt.files.roles import forced_roles
 from rosenblatt.labels.written import classes_among
 
@@ -69,17 +70,21 @@ class LabelledData(Batch):
 def read_labelled(
     path: Any,
     options: ReadOptions | None = None,
-    label: ColumnKey | Sequence[ColumnKey] | None = None,
+    label: LabelKeys = None,
     columns: ColumnChoices | None = None,
+    *,
+    watch: Callable[[Source, Iterator[DataBatch]], Iterator[DataBatch]] = lambda _, rows: rows,
 ) -> LabelledData:
-    """Read all of one file. No number, category or label may be missing."""
-    labels: list[Any] = [label] if label is None or isinstance(label, str | int) else [*label]
-    labels = labels or [None]
+    """Read all of one file. No number or label may be missing.
+
+    The batches pass through `watch`, which can refuse a file before all of it is in memory.
+    """
+    labels = label_keys(label)
     columns = columns or ColumnChoices()
     with open_data(
         path,
         options,
-        labels[0],
+        labels[:1],
         as_text=[*labels[1:], *columns.categorical, *columns.text],
         as_number=columns.numeric,
         ignore=columns.ignore,
@@ -87,7 +92,7 @@ def read_labelled(
     ) as source:
         if len(source.paths) > 1:
             raise InputError(f"Expected one file, but got {source.name}.")
-        batches: list[Any] = source.scan(list)
+        batches: list[Any] = source.scan(lambda rows: list(watch(source, rows)))
     lines = np.concatenate([batch.lines for batch in batches])
     rows = Batch(file=source.name, lines=lines, unit=batches[0].unit)
     targets = [pl.concat([batch.labels for batch in batches])]

@@ -24,12 +24,15 @@ class ReadOptions:
     quotes: bool | None = None
     sheet: str | int | None = None
     missing: tuple[str, ...] = ()
+    first_index: int | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.first_index not in (None, 0, 1):
+            raise InputError(f"--first-index must be 0 or 1, not {self.first_index!r}.")
         if self.skip_rows is not None and self.skip_rows < 0:
             raise InputError("--skip-rows can't be negative.")
         if self.separator is not None:

@@ -42,6 +42,11 @@ def table_roles(sample: pl.DataFrame, forced: Mapping[str, Role]) -> dict[str, R
         values.name: forced.get(values.name) or guess_role(values, is_first=position == 0)
         for position, values in enumerate(sample)
     }
+    # Beside other features, a few rows are enough to show a column of names.
+    categories = [name for name in roles if roles[name] == "category" and name not in forced]
+    names = [name for name in categories if sample[name].n_unique() == len(sample) > 4]
+    if len(names) < sum(role != "identifier" for role in roles.values()):
+        roles |= dict.fromkeys(names, "identifier")
     if set(roles.values()) == {"identifier"}:  # With nothing else to go on, they are the features.
         roles = {name: "number" if sample[name].dtype.is_numeric() else "text" for name in roles}
     used = [name for name, role in roles.items() if role != "identifier"]
@@ -69,8 +74,7 @@ def guess_role(values: pl.Series, *, is_first: bool) -> Role:
     is_varied = share > 0.5 or len(distinct) > (100 if words >= 3 else 1000)
     if words >= 5 or (words >= _PHRASE and is_varied):
         return "text"
-    are_names = (share >= 0.95 and len(present) >= 10) or (share == 1 and len(values) == len(present) > 4)
-    return "identifier" if are_names else "category"
+    return "identifier" if share >= 0.95 and len(present) >= 10 else "category"
 
 
 def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
@@ -88,8 +92,9 @@ def _role_of_numbers(values: pl.Series, *, is_first: bool) -> Role:
         return "category"
     if distinct < rows:
         return "number"
+    is_likely = is_first and not re.fullmatch(r"x\d*", values.name)  # A textbook's x often counts.
     is_counter = _counts_rows(numbers) and (
-        _COUNTER_NAME.fullmatch(values.name) or rows > (1 if is_first else 2) * HANDFUL
+        _COUNTER_NAME.fullmatch(values.name) or rows > (1 if is_likely else 2) * HANDFUL
     )
     return "identifier" if is_counter or _is_an_index(numbers, is_first) else "number"
 

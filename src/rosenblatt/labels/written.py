@@ -1,5 +1,6 @@
 """Finding the classes among labels as people write them in files."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
@@ -56,6 +57,12 @@ def _key(spelling: str, *, fold_letters: bool = True) -> str:
     return meaning(spelling, fold_letters=fold_letters)
 
 
+def _final_zeros(spelling: str) -> str:
+    """Those of a label such as 3.10, which is a version or a section, and so not 3.1."""
+    match = re.fullmatch(r"[+-]?[0-9]*\.[0-9]*[1-9](0+)", spelling)
+    return match[1] if match else ""
+
+
 def _without_missing(counts: Mapping[str, int]) -> dict[str, int]:
     others = [spelling for spelling in counts if not is_missing(spelling, True)]
     numeric = len(others) > 1 and all(as_number(spelling) is not None for spelling in others)
@@ -71,7 +78,9 @@ def _merge_spellings(counts: Mapping[str, int], exact: bool) -> list[str]:
         warnings.warn("Upper- and lower-case letters are taken as different classes.", stacklevel=1)
     groups = defaultdict(list)
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-        groups[_key(spelling, fold_letters=not is_alphabet)].append(spelling)
+        groups[_key(spelling, fold_letters=not is_alphabet), _final_zeros(spelling)].append(
+            spelling
+        )
     if merged := [" = ".join(map(shown, group)) for group in groups.values() if len(group) > 1]:
         warnings.warn(
             f"Labels that differ only in spelling are taken as one class: {'; '.join(merged[:8])}"
@@ -83,7 +92,7 @@ def _merge_spellings(counts: Mapping[str, int], exact: bool) -> list[str]:
 
 def _typed_and_sorted(names: list[str]) -> np.ndarray:
     numbers = [number for name in names if (number := as_number(name)) is not None]
-    if len(numbers) == len(names):
+    if len(numbers) == len(names) and not any(map(_final_zeros, names)):
         whole = all(number == int(number) and abs(number) < 2**63 for number in numbers)
         labels = np.unique([int(number) if whole else float(number) for number in numbers])
         # Unless that would join labels kept apart, or round a long one.

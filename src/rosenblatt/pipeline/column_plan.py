@@ -41,7 +41,7 @@ def plan_encoder(
             raise InputError(f"{source.name} has no columns left to learn from.")
         start = _first_batches(batches)
         sample = without_words(pl.concat([batch.frame for batch in start]), missing)
-        labels, is_sets = pl.concat([batch.labels for batch in start]), False
+        labels, is_sets = pl.concat([batch.labels for batch in start]), bool(source.layout.layer)
     if not (is_sets or settings.exact_labels):
         check_looks_like_classes(spelling_counts(labels), source.layout.label, sample)
     if not source.layout.sparse:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 def learn_rows(model: "Model", known: Features, rows: NewRows, y: Any, exact_labels: bool) -> None:
     first_pass = FirstPass(deepcopy(known.encoder))
     block = Block.joined([first_pass.add(batch) for batch in rows.batches(y)])
-    label = rows.source.layout.label
-    classes = first_pass.classes(label, exact=exact_labels, earlier=model.classes)
+    layout = rows.source.layout
+    classes = first_pass.classes(layout, exact=exact_labels, earlier=model.classes)
     first_pass.tally.warn_of_unlabelled(classes)
     job = Job(first_pass, classes, Settings())
     if not job.rows:

@@ -10,7 +10,7 @@ from rosenblatt.features.ngrams import TextSample
 from rosenblatt.files.label_check import check_new_labels
 from rosenblatt.files.label_tally import LabelTally
 from rosenblatt.files.plain_cells import block_of, cells_of
-from rosenblatt.files.reading import Batch, TableBatch
+from rosenblatt.files.reading import Batch, Layout, TableBatch
 from rosenblatt.labels.classes import Classes
 from rosenblatt.labels.written import classes_among
 
@@ -47,10 +47,10 @@ class FirstPass:
             sample.add(more.texts)
 
     def classes(
-        self, label: str, *, exact: bool, earlier: Classes | None, as_text: bool = False
+        self, layout: Layout, *, exact: bool, earlier: Classes | None, as_text: bool = False
     ) -> Classes:
-        """The classes that the column `label` names, together with any `earlier` ones."""
-        counts, sets = self.tally.by_spelling(), self.encoder.libsvm
+        """The classes that the label column names, together with any `earlier` ones."""
+        counts, sets = self.tally.by_spelling(), layout.sparse or bool(layout.layer)
         if earlier and not exact:
-            check_new_labels(earlier, counts, label)
+            check_new_labels(earlier, counts, layout.label)
         return classes_among(counts, allow_sets=sets, exact=exact, earlier=earlier, as_text=as_text)

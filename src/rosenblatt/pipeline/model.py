@@ -5,7 +5,7 @@ arrays, never waits for Polars.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from rosenblatt.pipeline.new_rows import NewRows
 
 KIND = "pipeline"
-Label = str | int | None
+Label = str | int | Sequence[str | int] | None
 
 
 @dataclass(eq=False, repr=False)

@@ -18,6 +18,7 @@ from rosenblatt.features.encoder import MAX_FEATURE_INDEX
 from rosenblatt.files.plain_cells import block_of
 from rosenblatt.files.reading import (
     Batch,
+    LabelKeys,
     Layout,
     ReadOptions,
     Source,
@@ -25,6 +26,7 @@ from rosenblatt.files.reading import (
     TableBatch,
     open_data,
 )
+from rosenblatt.files.reading.inference import LABEL_NAMES
 from rosenblatt.files.reading.layout import loosely
 from rosenblatt.labels.codes import encode_labels
 from rosenblatt.pipeline.other_data import ColumnWatch
@@ -59,7 +61,7 @@ def open_new_rows(
     layout: Layout | None,
     data: Any,
     reading: ReadOptions | None = None,
-    label: str | int | None = None,
+    label: LabelKeys = None,
     *,
     need_label: bool = False,
     report: dict[str, Any] | None = None,
@@ -78,9 +80,12 @@ def open_new_rows(
             if need_label or features.width > 1:
                 look = stack.enter_context(open_data(data, reading, need_label=False))
                 data = look if look.paths else data
-                if look.layout.sparse:
-                    any(look.layout.first_index == 0 for _ in look.batches())
                 found = look.layout
+                if found.sparse:
+                    first = _first_index(
+                        look, features.width, (reading or ReadOptions()).first_index
+                    )
+                    found = replace(found, first_index=first)
             like = found if found.sparse else _plain_layout(features, found)
         else:
             assert layout is not None
@@ -94,6 +99,29 @@ def open_new_rows(
         watch = ColumnWatch(features, report or {}) if isinstance(features, Features) else None
         yield NewRows(source, features, watch)
         pass_on_notes([*source.notes, *(watch.notes(source.name) if watch else ())])
+
+
+def _first_index(source: Source, width: int, stated: int | None) -> int:
+    """The index that a LIBSVM file gives to the first of an array's `width` columns."""
+    widest = 0
+    for batch in source.batches():
+        assert isinstance(batch, SparseBatch)
+        if not batch.indices.all():
+            if stated:
+                raise InputError(f"{batch.file} has the index 0, so --first-index can't be 1.")
+            return 0
+        if stated == 0:
+            break
+        widest = max(widest, batch.width)
+    if stated is not None:
+        return stated
+    if widest in (0, width + 1):
+        return 1
+    raise InputError(
+        f"{source.name} doesn't show whether the model's {width:,} features are numbered from 0, "
+        "as scikit-learn writes them, or from 1, as LIBSVM does. Add --first-index 0 or "
+        "--first-index 1."
+    )
 
 
 def _refuse_bare_texts(features: Features, data: Any) -> None:
@@ -110,6 +138,7 @@ def _plain_layout(columns: ArrayFeatures, found: Layout) -> Layout:
     features = tuple(map(columns.name, range(columns.width)))
     taken = set(map(loosely, features))
     spare = [name for name in found.names if columns.names and loosely(name) not in taken]
+    spare.sort(key=lambda name: (loosely(name) in LABEL_NAMES, name == found.label))
     label = spare[-1] if spare and found.header else "label"
     while loosely(label) in taken:
         label += " column"

@@ -14,7 +14,15 @@ from rosenblatt.engine.epochs import Report
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.files.reading import DataBatch, Layout, ReadOptions, Source, TableBatch, open_data
+from rosenblatt.files.reading import (
+    DataBatch,
+    LabelKeys,
+    Layout,
+    ReadOptions,
+    Source,
+    TableBatch,
+    open_data,
+)
 from rosenblatt.files.roles import forced_roles
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.phrases import shown
@@ -23,7 +31,7 @@ from rosenblatt.pipeline.column_plan import SpreadSample, plan_encoder, replanne
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows
 from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.job import Job, Start
-from rosenblatt.pipeline.model import Label, Model
+from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.new_rows import pass_on_notes
 from rosenblatt.pipeline.other_data import ColumnWatch
 from rosenblatt.pipeline.settings import Settings
@@ -48,7 +56,7 @@ class Origin(Protocol):
 
 def train(
     data: Any,
-    label: Label = None,
+    label: LabelKeys = None,
     *,
     resume: Model | str | os.PathLike[str] | None = None,
     reading: ReadOptions | None = None,
@@ -61,7 +69,8 @@ def train(
     data
         A path, a list of paths, a pandas or Polars frame, or a dictionary of columns.
     label
-        The label column's name, or its position from 1. The default is the last.
+        The label column's name, or its position from 1. The default is the last. A list of
+        columns, each with two values, trains a layer with a unit for each.
     resume
         A model, or its file, to continue from. It is left as it was.
     reading
@@ -78,7 +87,9 @@ def train(
     >>> train(sizes).predict({"size": [0, 10]}).tolist()
     ['small', 'large']
     """
-    if not isinstance(label, str | Integral | None):
+    keys = label if isinstance(label, list | tuple) else [label]
+    # A list of labels, passed in place of a column's name, repeats itself.
+    if not all(isinstance(key, str | Integral | None) for key in keys) or len({*keys}) < len(keys):
         raise InputError(
             "`label` names a column of the data. Put the labels in a column, or use "
             "rosenblatt.Perceptron().fit(X, y) for a matrix and its labels."
@@ -100,7 +111,11 @@ def train(
 
 @contextmanager
 def open_for_training(
-    data: Any, label: Label, reading: ReadOptions | None, settings: Settings, earlier: Model | None
+    data: Any,
+    label: LabelKeys,
+    reading: ReadOptions | None,
+    settings: Settings,
+    earlier: Model | None,
 ) -> Iterator[Source]:
     if earlier is None:
         choices: dict[str, Any] = {"as_number": settings.numeric, "ignore": settings.ignore}
@@ -165,7 +180,7 @@ def new_job(
     labels_are_text: bool = False,
 ) -> Job:
     classes = first_pass.classes(
-        origin.layout.label,
+        origin.layout,
         exact=settings.exact_labels,
         earlier=earlier.classes if earlier else None,
         as_text=labels_are_text,

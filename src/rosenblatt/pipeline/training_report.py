@@ -28,7 +28,7 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
     return {
         "rows": job.first_pass.rows,
         "format": description,
-        "label": layout.label,
+        "label": ", ".join(layout.labels),
         "classes": job.classes.labels.tolist(),
         "multilabel": job.classes.multilabel,
         "columns": _describe_columns(layout, fit),
@@ -51,17 +51,17 @@ def _describe_columns(layout: "Layout", fit: "Fit") -> list[dict[str, Any]]:
         return []
     encoder, statistics = fit.trained.features.encoder, fit.trained.statistics
     described: dict[str, dict[str, Any]] = {
-        name: {"name": name, "role": "label" if name == layout.label else "ignored"}
+        name: {"name": name, "role": "label" if name in layout.labels else "ignored"}
         for name in layout.names
     }
     for column in encoder.columns:
-        described[column.name]["role"] = column.role
+        described[layout.column_of(column.name)]["role"] = column.role
     missing = statistics.rows - statistics.moments[0].astype(np.int64)
     for column, count in zip(encoder.numbers, missing.tolist(), strict=True):
-        described[column.name]["missing"] = count
+        described[layout.column_of(column.name)]["missing"] = count
     outliers = [] if fit.outliers is None else fit.outliers.tolist()
     for column, count in zip(encoder.numbers, outliers, strict=False):
-        described[column.name] |= {"outliers": count} if count else {}
+        described[layout.column_of(column.name)] |= {"outliers": count} if count else {}
     for name, count in Counter(name for name, _ in encoder.categories).items():
         described[name]["categories"] = count
         if (blank := encoder.spellings[name].get("", UNSEEN)) < len(statistics.counts):

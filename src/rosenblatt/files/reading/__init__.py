@@ -2,13 +2,14 @@
 
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading.batches import Batch, DataBatch, SparseBatch, TableBatch
-from rosenblatt.files.reading.layout import Layout
+from rosenblatt.files.reading.layout import LabelKeys, Layout
 from rosenblatt.files.reading.source import Source, open_data
 from rosenblatt.files.reading.table_reader import NoRows, WordsAmongNumbers
 
 __all__ = [
     "Batch",
     "DataBatch",
+    "LabelKeys",
     "Layout",
     "NoRows",
     "ReadOptions",

@@ -119,7 +119,7 @@ class _Judge:
         if self.like is None or not self.like.header:
             return None
         names = set(map(loosely, self.like.names))
-        unlabelled = tuple(name for name in self.like.names if name != self.like.label)
+        unlabelled = tuple(name for name in self.like.names if name not in self.like.labels)
         for at, row in enumerate(self.rows[:_MAX_TITLE_ROWS]):
             if tuple(row.cells) == self.like.features or (
                 column_names(row.cells, 0) in (self.like.names, unlabelled)
@@ -193,9 +193,9 @@ class _Judge:
         """A row's cells that stand over numbers, and the others with their columns."""
         columns = self._columns(at)
         known: list[bool] = []
-        if self.like and len(self.like.names) - self.width in (0, 1):
+        if self.like and len(self.like.names) - self.width in (0, len(self.like.labels)):
             whole, numeric = len(self.like.names) == self.width, set(self.like.numeric)
-            known = [n in numeric for n in self.like.names if whole or n != self.like.label]
+            known = [n in numeric for n in self.like.names if whole or n not in self.like.labels]
         over, others = [], []
         for position, (cell, column) in enumerate(columns):
             numbers = sum(map(self.numbers.__contains__, column))

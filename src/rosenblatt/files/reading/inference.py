@@ -7,6 +7,7 @@ from itertools import takewhile
 import polars as pl
 
 from rosenblatt.errors import InputError
+from rosenblatt.files.reading.layer_labels import off_and_on
 from rosenblatt.files.reading.layout import (
     ColumnKey,
     Layout,
@@ -20,13 +21,13 @@ from rosenblatt.files.reading.table_reader import TableReader, check_width
 from rosenblatt.files.roles import HANDFUL, INDEX_NAME, doubt_about, is_named_as_a_code
 from rosenblatt.phrases import listed, shown
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "标签", "类别"}
+LABEL_NAMES = {"label", "labels", "class", "target", "标签", "类别"}
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 
 
 def infer_layout(
     table: TableReader,
-    label: ColumnKey | None,
+    label_keys: Sequence[ColumnKey],
     as_text: Iterable[ColumnKey],
     as_number: Iterable[ColumnKey],
     ignore: Iterable[ColumnKey],
@@ -48,11 +49,17 @@ def infer_layout(
     if both := text & numbers:
         raise InputError(f"The column {shown(min(both))} can't be both numbers and text.")
     index = {names[at] for at in index_columns(table)} - text - numbers - ignored
-    if label is None:
+    labels = [find_column(key, names, table.name) for key in label_keys]
+    if len(set(labels)) < len(labels):
+        raise InputError("The same column is named as a label twice.")
+    if not labels:
         candidates = [name for name in names if name not in ignored and name not in index]
-        label = _default_label(table, names, candidates or names, ask=need_label)
-    label = find_column(label, names, table.name)
-    columns = {name: at for at, name in enumerate(names) if name != label and name not in ignored}
+        labels = [_default_label(table, names, candidates or names, ask=need_label)]
+    layer = tuple(labels) if labels[1:] else ()
+    values = [off_and_on(table.first_cells(names.index(n)), n, table.name) for n in layer]
+    columns = {
+        name: at for at, name in enumerate(names) if name not in ignored and name not in labels
+    }
     if (index := index & columns.keys()) and len(index) < len(columns):
         columns = {name: at for name, at in columns.items() if name not in index}
         table.notes["index"] = (
@@ -68,10 +75,15 @@ def infer_layout(
     units |= {feature: "" for features in vectors.values() for feature in features}
     features = tuple(feature for name in columns for feature in vectors.get(name, [name]))
     numeric = tuple(name for name in features if name in units)
-    _note_counters(table, {name: plain[name] for name in units.keys() & plain.keys() - numbers}, features)
+    _note_counters(
+        table, {name: plain[name] for name in units.keys() & plain.keys() - numbers}, features
+    )
     layout = Layout(
         names=names,
-        label=label,
+        label=labels[0],
+        layer=layer,
+        off=tuple(off for off, _ in values),
+        on=tuple(on for _, on in values),
         features=features,
         numeric=numeric,
         units=tuple(units[name] for name in numeric),
@@ -102,7 +114,7 @@ def _default_label(
     if table.label_at is not None and names[table.label_at] in candidates:
         return names[table.label_at]
     last = candidates[-1]
-    named = [name for name in candidates if loosely(name) in _LABEL_NAMES]
+    named = [name for name in candidates if loosely(name) in LABEL_NAMES]
     if ask and named and last not in named:
         raise InputError(
             f"{table.name}: is the label {shown(named[0])}, or the last column, {shown(last)}? "

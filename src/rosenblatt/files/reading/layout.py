@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
+from numbers import Integral
 from typing import Any
 
 from rosenblatt.errors import InputError
@@ -10,6 +11,10 @@ from rosenblatt.phrases import listed, shown
 
 ColumnKey = str | int
 """A column's name, or its position from 1."""
+LabelKeys = ColumnKey | Sequence[ColumnKey] | None
+"""The label column, or several for a layer, or None for the default."""
+
+_SINCE_VERSION_1 = dict.fromkeys(("vectors", "layer", "off", "on"), ())
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,14 @@ class Layout:
     encoding: str = ""
     first_index: int = 1
     vectors: tuple[str, ...] = ()  # The columns of lists, whose features are "name[0]" and so on.
+    # Several label columns, of which `label` is the first, and the two values of each.
+    layer: tuple[str, ...] = ()
+    off: tuple[str, ...] = ()
+    on: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.layer or (self.label,)
 
     def columns_of(self, features: Iterable[str]) -> list[str]:
         """The columns that hold these features."""
@@ -49,7 +62,7 @@ class Layout:
         """The inverse of `to_dict`, which trusts nothing in its argument."""
         damaged = InputError("The description of the training file's columns is damaged.")
         kinds = {field.name: type(field.default) for field in fields(cls)}
-        values: dict[str, Any] = {"vectors": (), **stored} if isinstance(stored, dict) else {}
+        values: dict[str, Any] = _SINCE_VERSION_1 | stored if isinstance(stored, dict) else {}
         if values.keys() != kinds.keys():
             raise damaged
         for key, value in values.items():
@@ -60,9 +73,10 @@ class Layout:
         layout = cls(**values)
         if (
             not set(layout.numeric) <= set(layout.features)
-            or not set(layout.columns_of(layout.features)) <= set(layout.names) - {layout.label}
+            or not set(layout.columns_of(layout.features)) <= set(layout.names) - {*layout.labels}
             or any(len(set(names)) < len(names) for names in (layout.names, layout.features))
-            or not (layout.sparse or layout.label in layout.names)
+            or not (layout.sparse or {layout.label} <= {*layout.labels} <= {*layout.names})
+            or not len({*layout.layer}) == len(layout.layer) == len(layout.off) == len(layout.on)
             or len(layout.units) != len(layout.numeric)
             or layout.decimal not in ("", ".", ",")
             or layout.first_index not in (0, 1)
@@ -107,3 +121,9 @@ def find_column(wanted: ColumnKey, names: Sequence[str], file: str) -> str:
 
 def vector_features(column: str, length: int) -> list[str]:
     return [f"{column}[{at}]" for at in range(length)]
+
+
+def label_keys(label: LabelKeys) -> list[ColumnKey]:
+    if label is None:
+        return []
+    return [label] if isinstance(label, str | int | Integral) else list(label)

@@ -1,11 +1,11 @@
 """The sizes past which a file is refused, and the sizes of the pieces it is read in."""
 
-from rosenblatt.features import encoder
+from rosenblatt.features import block
 
 MAX_COLUMNS = 100_000
 MAX_LINE_BYTES = 16 << 20
 MAX_CELL_LINES = 100_000
-MAX_FEATURE_INDEX = encoder.MAX_FEATURE_INDEX
+MAX_FEATURE_INDEX = block.MAX_FEATURE_INDEX
 
 # A workbook can't be streamed, and trace and check hold their whole file.
 MAX_WORKBOOK_BYTES = 400 << 20

@@ -60,7 +60,7 @@ def _only_counts(header: Sequence[str]) -> bool:
 def _by_position(layout: Layout, wanted: Sequence[str], places: Sequence[int]) -> dict[str, int]:
     """The columns, if `places` has room for all, or all but the label, or just those wanted."""
     needed = set(wanted)
-    unlabelled = [name for name in layout.names if name != layout.label]
+    unlabelled = [name for name in layout.names if name not in layout.labels]
     for order in layout.names, unlabelled, [name for name in unlabelled if name in needed]:
         if len(order) == len(places) and needed.issubset(order):
             return dict(zip(order, places, strict=True))
@@ -93,12 +93,18 @@ def _cells(name: str, cells: Sequence[str], table: TableReader) -> pl.Series:
     return values if values.count() == plain.count() else text
 
 
-def relabelled(like: Layout, table: TableReader, label: ColumnKey, used: Sequence[str]) -> Layout:
+def relabelled(
+    like: Layout, table: TableReader, keys: Sequence[ColumnKey], used: Sequence[str]
+) -> Layout:
     """The training layout, for a file that keeps its label under another name or position."""
     names = column_names(table.header, table.width)
-    if label == like.label:
+    if not keys or tuple(keys) == like.labels:
         return like
-    label = find_column(label, names, table.name)
+    label, *others = (find_column(key, names, table.name) for key in keys)
+    if others or like.layer:
+        if {label, *others} == {*like.labels}:
+            return like
+        raise InputError(f"The model's labels are {listed(like.labels)}. Leave --label out.")
     if like.header and table.header is not None:
         if label in like.columns_of(used):
             raise InputError(f"The column {shown(label)} is a feature, so not the label.")

@@ -10,6 +10,8 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import vector_cells
 from rosenblatt.files.reading.batches import TableBatch
+from rosenblatt.files.reading.layer_labels import label_sets
+from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, is_ambiguous, without_unit
 from rosenblatt.files.reading.table_reader import BatchTask, TableReader, WordsAmongNumbers
 from rosenblatt.phrases import shown
@@ -21,14 +23,19 @@ class Selection:
 
     positions: dict[str, int]
     features: Sequence[str]
-    label: str | None
+    layout: Layout
     units: dict[str, str]  # The columns that are numbers.
     vectors: dict[str, list[str]]  # The columns that are lists, with the features in each.
     as_typed: bool = False  # Whether to give numbers as plain decimal text.
 
+    @property
+    def labels(self) -> Sequence[str]:
+        """The label columns, if the table has them."""
+        return self.layout.labels if self.positions.keys() >= {*self.layout.labels} else ()
+
     def tasks(self, table: TableReader) -> Iterator[BatchTask]:
         columns = [name for name in self.features if name in self.positions]
-        wanted = [self.positions[n] for n in (*columns, *self.vectors, self.label) if n is not None]
+        wanted = [self.positions[n] for n in (*columns, *self.vectors, *self.labels)]
         numeric = {self.positions[name] for name, unit in self.units.items() if not unit}
         for task in table.tasks(wanted, numeric, self.as_typed):
             yield partial(self._finish, task, columns, table.spelling)
@@ -41,8 +48,8 @@ class Selection:
             parts.append(vector_cells.spread(cells, features, batch, self.as_typed))
         if lists := [at for at, kind in frame.schema.items() if kind == pl.List]:
             frame = frame.with_columns(vector_cells.as_text(frame[at]).alias(at) for at in lists)
-        if self.label:
-            batch.labels = frame[str(self.positions[self.label])].alias(self.label)
+        if labels := [frame[str(self.positions[name])].alias(name) for name in self.labels]:
+            batch.labels = label_sets(labels, self.layout, batch) if labels[1:] else labels[0]
         frame = frame[[str(self.positions[name]) for name in names]] if names else pl.DataFrame()
         frame.columns = names
         frame = self._with_numbers(frame, batch, spelling)

@@ -16,7 +16,7 @@ from rosenblatt.files.reading.batches import DataBatch, TableBatch, run_ahead
 from rosenblatt.files.reading.file_formats import Reader, open_reader
 from rosenblatt.files.reading.frames import MemoryReader
 from rosenblatt.files.reading.inference import infer_layout
-from rosenblatt.files.reading.layout import ColumnKey, Layout, find_column
+from rosenblatt.files.reading.layout import ColumnKey, LabelKeys, Layout, find_column, label_keys
 from rosenblatt.files.reading.libsvm import LibsvmReader
 from rosenblatt.files.reading.matching import match_columns, relabelled
 from rosenblatt.files.reading.numbers import Spelling
@@ -44,7 +44,7 @@ class _Choices(TypedDict, total=False):
 def open_data(
     data: object,
     options: ReadOptions | None = None,
-    label: ColumnKey | None = None,
+    label: LabelKeys = None,
     **choices: Unpack[_Choices],
 ) -> Iterator["Source"]:
     """Open a path, a list of paths, a frame or a `Source`'s files. See it for `choices`."""
@@ -66,7 +66,7 @@ class Source:
         data: object,
         options: ReadOptions,
         cleanup: ExitStack,
-        label: ColumnKey | None = None,
+        label: LabelKeys = None,
         *,
         like: Layout | None = None,
         need_label: bool = True,
@@ -76,6 +76,7 @@ class Source:
         ignore: Sequence[ColumnKey] = (),
         as_typed: bool = False,
     ):
+        labels = label_keys(label)
         if like is not None:
             options = replace(options, missing=(*like.missing, *options.missing))
         self._options, self._cleanup, self._like = options, cleanup, like
@@ -95,7 +96,8 @@ class Source:
         self._first: Reader = (
             self._open(self._files[0], like) if listing else MemoryReader(data, options)
         )
-        if listing and like is None and _starts_with(self._first, label) and options.header is None:
+        is_undecided = listing and like is None and options.header is None
+        if is_undecided and labels and _starts_with(self._first, labels[0]):
             self._first = self._open(self._files[0], like, header=True)
         self.size = sum(self._sizes)
         more = len(self._files) - 1
@@ -104,16 +106,16 @@ class Source:
         self._unsettled: set[str] = set()  # Columns whose kind is only a guess so far.
         self.has_label = True
         if isinstance(self._first, LibsvmReader):
-            if like is None and (str(label) not in ("None", "1") or any((as_text, ignore))):
+            if like is None and ([*map(str, labels)] not in ([], ["1"]) or any((as_text, ignore))):
                 raise InputError(
                     f"{self.name} is in LIBSVM format, where the label comes first on each line "
                     "and there are no columns to choose."
                 )
-            self.layout = like or Layout(sparse=True)
+            self.layout = like or Layout(sparse=True, first_index=int(options.first_index != 0))
         elif like is None:
             self.layout, self._unsettled = infer_layout(
                 self._first,
-                label,
+                labels,
                 as_text,
                 as_number,
                 ignore,
@@ -123,10 +125,10 @@ class Source:
             self._note_unread_folders()
         else:
             used = like.features if columns is None else columns
-            self.layout = like if label is None else relabelled(like, self._first, label, used)
+            self.layout = relabelled(like, self._first, labels, used)
         self._check_kind(self._first)
         if isinstance(self._first, TableReader):
-            self.has_label = self._select(self._first).label is not None
+            self.has_label = bool(self._select(self._first).labels)
 
     @property
     def notes(self) -> list[str]:
@@ -138,9 +140,9 @@ class Source:
 
     @property
     def label_is_text(self) -> bool:
-        """Whether a frame from Python holds its labels as strings, whatever they look like."""
-        if not isinstance(self._first, MemoryReader):
-            return False
+        """Whether the labels are strings whatever they look like: in a frame, or columns' names."""
+        if not isinstance(self._first, MemoryReader) or self.layout.layer:
+            return bool(self.layout.layer)
         return self._select(self._first).positions.get(self.layout.label) in self._first.strings
 
     def column(self, wanted: ColumnKey) -> str:
@@ -260,7 +262,7 @@ class Source:
         layout = self.layout
         features = list(layout.features if self._columns is None else self._columns)
         columns = layout.columns_of(features)
-        positions = match_columns(layout, columns + [layout.label] * self._need_label, table)
+        positions = match_columns(layout, columns + [*layout.labels] * self._need_label, table)
         units = dict(zip(layout.numeric, layout.units, strict=True))
         vectors = {
             name: [f for f in layout.features if layout.column_of(f) == name]
@@ -270,7 +272,7 @@ class Source:
         return Selection(
             positions,
             features,
-            layout.label if layout.label in positions else None,
+            layout,
             {name: units[name] for name in columns if name in units},
             vectors,
             self._as_typed,
@@ -299,7 +301,7 @@ class Source:
         self._unsettled -= mixed
 
 
-def _starts_with(table: Reader, label: ColumnKey | None) -> bool:
+def _starts_with(table: Reader, label: ColumnKey) -> bool:
     """Whether the label's name is in what was taken for a first row of data."""
     if not isinstance(table, TableReader) or table.header is not None or str(label).isdecimal():
         return False
