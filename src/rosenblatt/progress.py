@@ -13,7 +13,7 @@ def progress_bar(
 
     By default the bar shows only on a terminal, and disappears when the work ends.
     """
-    if not (sys.stderr.isatty() if show is None else show):
+    if sys.stderr is None or not (sys.stderr.isatty() if show is None else show):
         yield lambda done, note: None
         return
 

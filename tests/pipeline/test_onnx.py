@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
+import rosenblatt
 from rosenblatt import InputError, Perceptron, train
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.onnx_export import to_onnx
@@ -74,3 +75,22 @@ def test_an_estimators_file(tmp_path):
 def test_refusals(values, refusal):
     with pytest.raises(InputError, match=f"{refusal} in column 'x'"):
         to_onnx(train({"x": values, "y": [0, 1]}))
+
+
+def test_a_layer_writes_its_outputs_as_y_did(tmp_path):
+    X = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
+    rosenblatt.Perceptron().fit(X, X.astype(int)).save(tmp_path / "model")
+    graph = to_onnx(Model.read(tmp_path / "model")).SerializeToString()
+    [labels] = onnxruntime.InferenceSession(graph).run(["label"], {"X": X})
+    assert labels.tolist() == X.tolist()
+
+
+def test_fences_and_bends_are_in_the_graph():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y, X[:, 0], X[7, 1], X[9, 0] = X.sum(axis=1) > 0, np.exp(3 * X[:, 0]), 1e9, np.nan
+    model = rosenblatt.train(
+        {"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "y": y}, estimator="perceptron"
+    )
+    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
+    [scores] = session.run(["scores"], {"X": X})
+    np.testing.assert_allclose(scores[:, 0], model.decision_function(X), atol=0.01)

@@ -4,7 +4,7 @@ import atexit
 import gc
 import io
 import logging
-import signal
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -12,8 +12,10 @@ from typing import Annotated
 
 import typer
 
+from rosenblatt.cli.signals import unwind_on_signals
 from rosenblatt.errors import RosenblattError
 from rosenblatt.language import say
+from rosenblatt.phrases import printable
 
 COMMANDS = ["train", "predict", "evaluate", "inspect", "export", "trace", "check", "play"]
 
@@ -48,25 +50,32 @@ class _CompilingNotice(logging.Handler):
         print("Compiling for this machine. Later runs skip this step.", file=sys.stderr)
 
 
+def _harmless(message: str) -> str:
+    """A file's name may hold control characters."""
+    return "\n".join(map(printable, message.split("\n")))
+
+
 def main() -> None:
     # Collecting garbage among the libraries' imports, and at exit, is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if os.environ.get("OMP_NUM_THREADS", "").isdecimal():
+        os.environ.setdefault("POLARS_MAX_THREADS", os.environ["OMP_NUM_THREADS"])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     compiling = logging.getLogger("rosenblatt.compiling")
     compiling.setLevel(logging.INFO)
     compiling.addHandler(_CompilingNotice())
-    # Unwinding on SIGTERM lets temporary files be removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    unwind_on_signals()
+    warnings.formatwarning = lambda message, *_, **__: _harmless(f"Warning: {message}\n")
     try:
         app()
     except RosenblattError as error:
-        sys.exit(say("Error: {error}", error=error))
+        sys.exit(_harmless(say("Error: {error}", error=error)))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}")
+        sys.exit(_harmless(f"Error: {place}{error.strerror or error}"))
     except MemoryError as error:
-        sys.exit(f"Error: out of memory. {error}")
+        sys.exit(_harmless(f"Error: out of memory. {error}"))

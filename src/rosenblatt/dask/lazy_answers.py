@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import dask
@@ -47,6 +48,7 @@ def naming(number: int, name: str = "X") -> Iterator[None]:
 def lazily(estimator: Any, method: str, X: Any) -> Any:
     """The result of the estimator's `method` on each partition, not yet computed."""
     estimator.fitted_model()
+    estimator = deepcopy(estimator)  # The answers are those of the model as it is now.
     X = in_whole_rows(X)
     is_frame = hasattr(X, "columns")
     # One row of zeros shows the answer's form, and finds a wrong column before anything is run.

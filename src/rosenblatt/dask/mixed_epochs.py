@@ -173,7 +173,7 @@ def epoch_progress(
     title: str, total: int | None, *, logged: bool
 ) -> Iterator[Callable[[list[int]], None]]:
     """Yield `show(mistakes)`: a bar on a terminal, and elsewhere a line an epoch if `logged`."""
-    if logged and not sys.stderr.isatty():
+    if logged and sys.stderr and not sys.stderr.isatty():
         yield lambda mistakes: print(f"{title}, {describe(mistakes)}", file=sys.stderr, flush=True)
         return
     with progress_bar(title, total) as report:

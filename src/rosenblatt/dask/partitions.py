@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from itertools import chain, pairwise
+from operator import getitem
 from typing import Any
 
 import dask
 import numpy as np
 from dask.array import Array
 from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import TaskRef
 
-from rosenblatt.dask.cluster import Cluster, Remote
+from rosenblatt.dask.cluster import Cluster, Graph, Remote
 from rosenblatt.dask.lazy_answers import as_block, in_whole_rows, partition_name
 from rosenblatt.engine.matrices import is_sparse
 from rosenblatt.errors import InputError
@@ -54,12 +56,31 @@ def _namer(name: str) -> Callable[[int], str]:
 
 
 def _computed(cluster: Cluster, collections: dict[str, Any]) -> dict[str, list[Remote]]:
+    first, *others = collections.values()
+    if all(
+        hasattr(c, "divisions") and c.npartitions == first.npartitions for c in (first, *others)
+    ):
+        # As one expression, frames can be optimised, so that unused columns are never read.
+        options = {"align_dataframes": False, "enforce_metadata": False, "meta": (None, object)}
+        bundles = first.map_partitions(bundled, *others, **options).to_delayed()
+        unpacking, keys = Graph(), [TaskRef(bundle.key) for bundle in bundles]
+        wanted = [
+            unpacking.add(getitem, key, at).key for at in range(len(collections)) for key in keys
+        ]
+        started = iter(
+            cluster.start_keys({**bundles[0].__dask_graph__(), **unpacking.tasks}, wanted)
+        )
+        return {name: [next(started) for _ in bundles] for name in collections}
     # Optimised apart, X and y could each repeat a shuffle or a random step, and so disagree.
     lazy = {name: each.to_delayed(optimize_graph=False) for name, each in collections.items()}
     lists = {k: v.ravel().tolist() if isinstance(v, np.ndarray) else v for k, v in lazy.items()}
     graph = HighLevelGraph.merge(*(parts[0].__dask_graph__() for parts in lists.values()))
     started = iter(cluster.start_keys(graph, [part.key for part in chain(*lists.values())]))
     return {name: [next(started) for _ in parts] for name, parts in lists.items()}
+
+
+def bundled(*partitions: Any) -> tuple[Any, ...]:
+    return partitions
 
 
 def _lengths(cluster: Cluster, collection: Any, parts: list[Remote]) -> list[int]:

@@ -64,7 +64,8 @@ def in_row_order(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def column_names(X: Any) -> list[str] | None:
     """A frame's column names, if they are all text."""
-    names = list(getattr(X, "columns", ()))
+    is_arrow = hasattr(X, "num_columns")  # Whose `columns` are the values.
+    names = list(getattr(X, "column_names" if is_arrow else "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 

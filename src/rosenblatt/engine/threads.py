@@ -2,15 +2,29 @@
 
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from threading import Thread, current_thread, main_thread
 from typing import Any
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that may be used: fewer under `OMP_NUM_THREADS` or `threadpool_limits`."""
+    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
+    if (asked := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]).isdecimal():
+        limits.append(int(asked))
+    if "threadpoolctl" in sys.modules:  # Otherwise nobody has set its limits.
+        limits += [pool.num_threads for pool in _thread_pools()]
+    return min(filter(None, limits), default=1)
+
+
+@cache
+def _thread_pools() -> list[Any]:
+    """Those of BLAS and OpenMP, whose sizes are where `threadpool_limits` leaves its mark."""
+    return sys.modules["threadpoolctl"].ThreadpoolController().lib_controllers
 
 
 def share_out(

@@ -24,6 +24,7 @@ from rosenblatt.features.chain import ArrayFeatures
 from rosenblatt.files.model_file import write_model
 from rosenblatt.labels.classes import Classes
 from rosenblatt.labels.codes import merge_labels
+from rosenblatt.phrases import listed
 from rosenblatt.pipeline.model import Model
 from rosenblatt.progress import progress_bar
 
@@ -50,6 +51,11 @@ def outcome_attributes(outcome: Outcome) -> dict[str, Any]:
         "n_updates_": sum(outcome.mistakes),
         "mistakes_": np.array(outcome.mistakes),
     }
+
+
+def _is_lazy(X: Any) -> bool:
+    """An xarray has Dask's methods even when it is in memory, and is always taken as an array."""
+    return hasattr(X, "__dask_graph__") and not hasattr(type(X), "coords")
 
 
 def array_model(
@@ -85,21 +91,21 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each class, or for two classes one, positive for `classes_[1]`."""
-        if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
+        if type(X) is not np.ndarray and _is_lazy(X):
             return self._lazily("decision_function", X)
         scores = self._answer(self.fitted_model(), X, True)
         return scores.ravel() if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. A tie goes to the class that comes first in `classes_`."""
-        if type(X) is not np.ndarray and hasattr(X, "__dask_graph__"):
+        if type(X) is not np.ndarray and _is_lazy(X):
             return self._lazily("predict", X)
         model = self.fitted_model()
         return model.classes.decode(self._answer(model, X, False))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that `predict` gets right."""
-        if hasattr(X, "__dask_graph__"):
+        if _is_lazy(X):
             return float(super().score(X, y, sample_weight))
         # Class numbers are compared, since scikit-learn's metrics refuse many types of label.
         model = self.fitted_model()
@@ -153,6 +159,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             names = fitted.get("feature_names_in_")
             if names is None or column_names(X) != names.tolist():
                 validate_data(self, X, reset=False, skip_check_array=True)
+                if names is not None and (given := column_names(X)):  # It misses some tables'.
+                    raise InputError(f"X has the columns {listed(given)}, not {listed(names)}.")
         table = as_table(X)
         if table.shape[1] != fitted.get("n_features_in_", table.shape[1]):
             raise InputError(
