@@ -3,6 +3,8 @@ from .errors import RosenblattError as RosenblattError
 from .estimators.kernel import KernelPerceptron as KernelPerceptron
 from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.pocket import PocketPerceptron as PocketPerceptron
+from .estimators.segmenter import Segmenter as Segmenter
+from .estimators.tagger import Tagger as Tagger
 from .estimators.voted import VotedPerceptron as VotedPerceptron
 from .loading import load as load
 from .pipeline.training import train as train

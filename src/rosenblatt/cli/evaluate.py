@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from rosenblatt.cli import sequence_commands
 from rosenblatt.cli.arguments import AsJson, DataFiles, ModelFile
 from rosenblatt.cli.options import with_reading_options
 from rosenblatt.cli.printing import print_evaluation, print_json
@@ -23,7 +24,11 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Measure a model on labelled files: accuracy, precision, recall and confusion."""
+    from rosenblatt.pipeline.corpus_route import read_any_model
     from rosenblatt.pipeline.model import Model
 
-    result = Model.read(model_file).evaluate(files, label=label, reading=reading)
+    if not isinstance(model := read_any_model(model_file), Model):
+        sequence_commands.report_scores(model, files, label, reading, as_json)
+        return
+    result = model.evaluate(files, label=label, reading=reading)
     (print_json if as_json else print_evaluation)(result.as_dict())

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from rosenblatt.cli import sequence_commands
 from rosenblatt.cli.arguments import DataFiles, ModelFile, expanded
 from rosenblatt.cli.options import with_reading_options
 from rosenblatt.errors import InputError
@@ -32,8 +33,9 @@ def predict(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Write a prediction for each row, in order, as CSV."""
+    """Write a prediction for each row, in order, as CSV; or tag sentences, or split them."""
     from rosenblatt.pipeline import predictions
+    from rosenblatt.pipeline.corpus_route import read_any_model
     from rosenblatt.pipeline.model import Model
 
     to_stdout = output is None or str(output) == "-"
@@ -41,7 +43,10 @@ def predict(
         check_output(output, [model_file, *expanded(files)])
         if output.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
             raise InputError(f"Predictions are written as CSV or Parquet, not as {output.suffix}.")
-    model = Model.read(model_file)
+    if not isinstance(model := read_any_model(model_file), Model):
+        sequence_commands.refuse_table_options(scores=scores, probabilities=probabilities)
+        sequence_commands.write_answers(model, files, label, reading, None if to_stdout else output)
+        return
     with model.open(files, reading, label) as rows:
         frames = predictions.prediction_frames(
             model,

@@ -2,12 +2,11 @@
 
 import json
 import math
-import shutil
-import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from rosenblatt.cli.facts import percent, print_fact
 from rosenblatt.phrases import printable
 from rosenblatt.pipeline.rarity import rare_classes
 from rosenblatt.text_table import print_table
@@ -44,21 +43,21 @@ def print_json(report: dict[str, Any]) -> None:
 
 
 def print_training(report: dict[str, Any]) -> None:
-    _fact("Rows", f"{report['rows']:,} ({report['format']})")
+    print_fact("Rows", f"{report['rows']:,} ({report['format']})")
     several = ", several a row" if report["multilabel"] else ""
     classes = f"{len(report['classes']):,} classes{several}: {_listed(report['classes'], 12)}"
-    _fact("Label", f"{report['label']}, with {classes}" if report["columns"] else classes)
+    print_fact("Label", f"{report['label']}, with {classes}" if report["columns"] else classes)
     by_role = defaultdict(list)
     for column in report["columns"]:
         by_role[column["role"]].append(column)
     for role, title in _ROLES.items():
         if by_role[role]:
-            _fact(title, _listed(_column_notes(by_role[role])) + _left_out(role))
-    _fact("Features", f"{report['features']:,}")
+            print_fact(title, _listed(_column_notes(by_role[role])) + _left_out(role))
+    print_fact("Features", f"{report['features']:,}")
     if report["estimator"] != "perceptron":
-        _fact("Estimator", report["estimator"])
+        print_fact("Estimator", report["estimator"])
     reason = _STOP_REASONS.get(report["stop_reason"], f", {report['stop_reason']}")
-    _fact("Epochs", f"{report['epochs']:,}{reason}")
+    print_fact("Epochs", f"{report['epochs']:,}{reason}")
     where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])
     if report["resumed"] and report["measured_on"] != "training":
         where += ", which the resumed model may have met before"
@@ -68,28 +67,28 @@ def print_training(report: dict[str, Any]) -> None:
     by_class = _by_class(report) + _ranking(report) if "shares" in report else []
     _facts_by_rarity(report, report.get("shares", []), report["multilabel"], overall, by_class)
     if "latest_accuracy" in report:
-        _fact(
+        print_fact(
             "Latest rows",
-            f"{_percent(report['latest_accuracy'])} on the latest {report['latest_rows']:,}, by a "
+            f"{percent(report['latest_accuracy'])} on the latest {report['latest_rows']:,}, by a "
             "model that saw only earlier ones: the better guide to the next period",
         )
     if "test_rows" in report:
-        _fact("Test", f"{_percent(report['test_accuracy'])} on {report['test_rows']:,} rows")
+        print_fact("Test", f"{percent(report['test_accuracy'])} on {report['test_rows']:,} rows")
     if "model" in report:
-        _fact("Saved", f"{report['model']}, trained on all the rows")
+        print_fact("Saved", f"{report['model']}, trained on all the rows")
 
 
 def print_evaluation(result: dict[str, Any]) -> None:
     classes, confusion = result["classes"], result["confusion"]
-    _fact("Rows", f"{result['rows']:,}")
+    print_fact("Rows", f"{result['rows']:,}")
     multilabel = result["exact_match"] is not None
     if (threshold := result["threshold"]) is not None:
         subject = "each label" if result["positive_class"] is None else result["positive_class"]
-        _fact("Threshold", f"{subject} wherever its probability is at least {threshold:g}")
+        print_fact("Threshold", f"{subject} wherever its probability is at least {threshold:g}")
     overall = _accuracy(result, _answers(multilabel)) + _doubt(result, result["rows"])
     if multilabel:
         overall += [
-            ("Exact", f"{_percent(result['exact_match'])} of the rows had every label right")
+            ("Exact", f"{percent(result['exact_match'])} of the rows had every label right")
         ]
     by_class = _balanced(result) + _ranking(result)
     if result["log_loss"] is not None:
@@ -99,7 +98,7 @@ def print_evaluation(result: dict[str, Any]) -> None:
     _facts_by_rarity(result, shares, multilabel, overall, by_class)
     print()
     figures = zip(classes, result["precision"], result["recall"], result["support"], strict=True)
-    rows = [(label, _percent(p), _percent(r), f"{count:,}") for label, p, r, count in figures]
+    rows = [(label, percent(p), percent(r), f"{count:,}") for label, p, r, count in figures]
     print_table([("Class", "Precision", "Recall", "Rows"), *rows], "<>")
     if confusion is None:
         return
@@ -126,8 +125,8 @@ def print_inspection(summary: dict[str, Any]) -> None:
             report = {key: value for key, value in report.items() if key != "shares"}
         print_training(report | {"classes": classes, "features": summary["features"]})
     else:
-        _fact("Classes", _listed(classes))
-        _fact("Features", f"{summary['features']:,}")
+        print_fact("Classes", _listed(classes))
+        print_fact("Features", f"{summary['features']:,}")
     if not units:
         print("\nThis model isn't linear, so its features have no weights.")
     for unit in units:
@@ -146,17 +145,17 @@ def _facts_by_rarity(
         share, recall, precision = (
             v[rare[0]] for v in (shares, report["recall"], report["precision"])
         )
-        text = f"{report['classes'][rare[0]]}, in {_percent(share)} of the rows: "
-        text += f"recall {_percent(recall)}, precision {_percent(precision)}"
+        text = f"{report['classes'][rare[0]]}, in {percent(share)} of the rows: "
+        text += f"recall {percent(recall)}, precision {percent(precision)}"
         facts = [("Rare class" if len(rare) == 1 else "Rarest class", text), *by_class, *overall]
     for fact in facts:
-        _fact(*fact)
+        print_fact(*fact)
 
 
 def _accuracy(report: Report, detail: str) -> Facts:
     return [
-        ("Accuracy", _percent(report["accuracy"]) + detail),
-        ("Baseline", f"{_percent(report['baseline'])}, by always giving the majority class"),
+        ("Accuracy", percent(report["accuracy"]) + detail),
+        ("Baseline", f"{percent(report['baseline'])}, by always giving the majority class"),
     ]
 
 
@@ -190,7 +189,7 @@ def _by_class(report: Report) -> Facts:
         more = f" (the lowest; --json has all {len(classes):,})"
 
     def each(key: str) -> str:
-        return ", ".join(f"{_percent(report[key][at])} for {classes[at]}" for at in chosen)
+        return ", ".join(f"{percent(report[key][at])} for {classes[at]}" for at in chosen)
 
     return [("Recall", each("recall") + more), ("Precision", each("precision")), *_balanced(report)]
 
@@ -199,7 +198,7 @@ def _balanced(report: Report) -> Facts:
     return [
         (
             "Balanced",
-            f"{_percent(report['balanced_accuracy'])} accuracy, with every class counting alike",
+            f"{percent(report['balanced_accuracy'])} accuracy, with every class counting alike",
         )
     ]
 
@@ -242,18 +241,6 @@ def _answers(multilabel: bool) -> str:
     return " of the yes-or-no answers" if multilabel else ""
 
 
-def _fact(title: str, text: str) -> None:
-    width = max(40, shutil.get_terminal_size((10_000, 0)).columns - 1)
-    indents: dict[str, Any] = {"initial_indent": f"{title:<13}", "subsequent_indent": " " * 13}
-    print("\n".join(textwrap.wrap(printable(text), width, break_on_hyphens=False, **indents)))
-
-
 def _listed(items: Sequence[Any], most: int = _MOST_LISTED) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
-
-
-def _percent(share: float | None) -> str:
-    if share is None:
-        return "-"
-    return f"{min(share, 0.9999) if share < 1 else share:.2%}"

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from rosenblatt.cli import sequence_commands
 from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
 from rosenblatt.cli.options import LabelOptions, with_column_options, with_reading_options
 from rosenblatt.cli.printing import print_json, print_training
@@ -67,15 +68,23 @@ def train(
         int | None,
         _learning("--max-features", "The most features; the rarest are left out.", min=1),
     ] = None,
+    task: Annotated[
+        Literal["tag", "segment"] | None,
+        _learning("--task", "For sentences: tag their tokens, or segment them into words.", "NAME"),
+    ] = None,
+    lexicon: Annotated[
+        Path | None, _learning("--lexicon", "For --task segment: a file of words.", "FILE")
+    ] = None,
     *,
     columns: ColumnChoices,
     reading: ReadOptions,
 ) -> None:
-    """Train a classifier on labelled files, and report its accuracy."""
-    from rosenblatt.pipeline import training
+    """Train a classifier, tagger or segmenter on labelled files, and report its accuracy."""
+    from rosenblatt.pipeline import corpus_route, training
+    from rosenblatt.pipeline.model import Model
 
     if output:
-        check_output(output, expanded([*files, *filter(None, [test])]))
+        check_output(output, expanded([*files, *map(str, filter(None, [test, lexicon]))]))
     if test == "-" and "-" in files:
         raise InputError("Standard input can't be both the training file and the test file.")
     if test and test != "-":
@@ -97,13 +106,19 @@ def train(
         **vars(columns),
     }
     if scheduler:
+        if corpus_route.is_for_sentences(files, label, reading, task, lexicon):
+            raise InputError("Sentences train on one machine, at any size: drop --scheduler.")
         from rosenblatt.dask.file_training import train_on_cluster
 
         model = train_on_cluster(files, label, scheduler=scheduler, output=output, **choices)
     else:
-        model = training.train(files, label, **choices)
+        trained = training.train(files, label, task=task, lexicon=lexicon, **choices)
         if output:  # Before testing, so that a bad test file doesn't cost the training.
-            model.save(output)
+            trained.save(output)
+        if not isinstance(trained, Model):
+            sequence_commands.report_training(trained, output, test, reading, as_json)
+            return
+        model = trained
     report = dict(model.report)
     if output:
         report["model"] = str(output)

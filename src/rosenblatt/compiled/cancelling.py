@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.compiling import called, lean_kernel
-from rosenblatt.compiled.learning import _random
+from rosenblatt.compiled.learning import random_bits
 from rosenblatt.compiled.llvm_vectors import I64, Lanes, Value
 from rosenblatt.compiled.row_operations import Rows, entry, span
 from rosenblatt.compiled.scoring import NOBODY
@@ -173,7 +173,7 @@ def find_twins(
         for position in range(start, stop):
             column, value = entry(rows, row, position)
             bits = np.float64(value).view(np.uint64)
-            mark += _random(bits + column) if value else np.uint64(0)
+            mark += random_bits(bits + column) if value else np.uint64(0)
         place = mark & last
         while owners[place] and prints[place] != mark:
             place = (place + np.uint64(1)) & last

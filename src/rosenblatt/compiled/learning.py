@@ -47,7 +47,7 @@ def note(update: Any, time: int, row: int, unit: int, step: float) -> None:
 
 
 @inlined
-def _random(counter: np.uint64) -> np.uint64:
+def random_bits(counter: np.uint64) -> np.uint64:
     """Term `counter` of the SplitMix64 sequence."""
     z = counter * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -57,7 +57,7 @@ def _random(counter: np.uint64) -> np.uint64:
 
 @inlined
 def _partner(first: np.uint64, position: int, count: int) -> Any:
-    fraction = np.int64(_random(first + np.uint64(position)) >> np.uint64(11)) * 2.0**-53
+    fraction = np.int64(random_bits(first + np.uint64(position)) >> np.uint64(11)) * 2.0**-53
     return position + np.int64(fraction * (count - position))
 
 
@@ -67,7 +67,7 @@ def shuffle(order: np.ndarray, start: int, stop: int, seed: int, rows_seen: int)
 
     Each draw depends on the seed and the row count alone, however the epoch is cut in slices.
     """
-    first = _random(np.uint64(seed + 1)) + np.uint64(rows_seen - start)
+    first = random_bits(np.uint64(seed + 1)) + np.uint64(rows_seen - start)
     for position in range(start, stop):
         if len(order) > _CACHED_ROWS:  # Drawing twice costs less than waiting for memory.
             simd.prefetch_one(order, _partner(first, position + 32, len(order)))

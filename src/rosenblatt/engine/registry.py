@@ -76,6 +76,12 @@ LEARNERS = {
 }
 """By the name that `--estimator` takes."""
 
+TASKS = {"tag": "Tagger", "segment": "Segmenter"}
+"""The estimators that label whole sequences, by the name that `--task` takes."""
+
+SEQUENCE_KIND = "sequence"
+"""The `kind` of a file that `train` writes for either."""
+
 
 def restore_learner(header: dict[str, Any], arrays: dict[str, "np.ndarray"]) -> Learner:
     """The learner whose `snapshot()` this is."""

@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import fields, replace
 from functools import partial
 from numbers import Integral
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rosenblatt.engine.epochs import Report
 from rosenblatt.errors import InputError
@@ -26,7 +26,7 @@ from rosenblatt.files.reading import (
 from rosenblatt.files.roles import forced_roles
 from rosenblatt.files.row_store import RowStore
 from rosenblatt.phrases import shown
-from rosenblatt.pipeline import procedure
+from rosenblatt.pipeline import corpus_route, procedure
 from rosenblatt.pipeline.column_plan import SpreadSample, plan_encoder, replanned
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows
 from rosenblatt.pipeline.first_pass import FirstPass
@@ -39,6 +39,10 @@ from rosenblatt.pipeline.stored_rows import StoredRows
 from rosenblatt.pipeline.strongest import with_ngram_names
 from rosenblatt.pipeline.training_report import training_report
 from rosenblatt.progress import progress_bar
+
+if TYPE_CHECKING:
+    from rosenblatt.sequences.sequence_model import SequenceModel
+    from rosenblatt.sequences.word_list import Lexicon
 
 _KEPT_ON_RESUMING = (
     *("estimator", "kernel", "gamma", "degree", "margin"),
@@ -58,10 +62,12 @@ def train(
     data: Any,
     label: LabelKeys = None,
     *,
-    resume: Model | str | os.PathLike[str] | None = None,
+    resume: "Model | SequenceModel | str | os.PathLike[str] | None" = None,
     reading: ReadOptions | None = None,
+    task: str | None = None,
+    lexicon: "Lexicon | None" = None,
     **choices: Any,
-) -> Model:
+) -> "Model | SequenceModel":
     """Train an averaged perceptron with a margin on a labelled table or LIBSVM file.
 
     Parameters
@@ -76,6 +82,8 @@ def train(
     reading
         A `ReadOptions`, to override what is inferred about the files. Its fields, such as
         `separator` and `missing`, can also be given as keywords.
+    task, lexicon
+        For sentences: "tag", which CoNLL files need not say, or "segment", with a list of words.
     **choices
         The options of `rosenblatt train`: `estimator`, `kernel`, `gamma`, `degree`, `epochs`,
         `margin`, `seed`, `holdout`, `numeric`, `categorical`, `text`, `ignore`, `day_first`,
@@ -96,7 +104,15 @@ def train(
         )
     given = {f.name: choices.pop(f.name) for f in fields(ReadOptions) if f.name in choices}
     reading, settings = replace(reading or ReadOptions(), **given), Settings.chosen(**choices)
-    earlier = resume if resume is None or isinstance(resume, Model) else Model.read(resume)
+    earlier = (
+        corpus_route.read_any_model(resume) if isinstance(resume, str | os.PathLike) else resume
+    )
+    if not isinstance(earlier, Model | None) or corpus_route.is_for_sentences(
+        data, label, reading, task, lexicon
+    ):
+        return corpus_route.train_on_sentences(
+            data, label, reading, settings, task, lexicon, earlier
+        )
     with ExitStack() as cleanup:
         source = cleanup.enter_context(open_for_training(data, label, reading, settings, earlier))
         with progress_bar("Reading", 1) as report:

@@ -1,0 +1,1 @@
+"""The structured perceptron: tagging tokens, and splitting text into words."""
