@@ -94,3 +94,13 @@ def test_the_command_promises_nothing_of_a_strict_run_from_zero(command, example
     printed = command("trace", examples / f"{gate}.csv", "--strict").stdout
     assert "nothing is learned" in printed
     assert "converge" not in printed
+
+
+def test_the_command_speaks_chinese_of_a_chinese_file(command, tmp_path):
+    rows = [f"{n},0.{n * 37 % 100},{'甲乙丙'[n % 3]}" for n in range(1, 31)]
+    (tmp_path / "瓜").write_text("\n".join(["编号,密度,等级", *rows]), "gbk")
+    options = "--lang", "zh", "--encoding", "gbk", "--max-updates", 5
+    for more, status in ((), 1), (("--positive", "甲"), 0):
+        result = command("trace", "瓜", *options, *more, cwd=tmp_path)
+        words = re.findall(r"(?<![-\w])[A-Za-z]{3,}", result.stdout + result.stderr)
+        assert (result.returncode, set(words) - {"sgn", "positive"}) == (status, set())

@@ -14,11 +14,12 @@ from rosenblatt.files.labelled import LabelledData, read_labelled
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.files.reading import DataBatch, Layout, Source, SparseBatch
 from rosenblatt.files.roles import guess_role
+from rosenblatt.language import later, say
 from rosenblatt.phrases import printable
 
 MAX_CLASSES = 1000
 _FAR, _FIRST_ROWS = 3, 1000
-_ADVICE = "If the labels are in another column, name it with --label."
+_ADVICE = later("If the labels are in another column, name it with --label.")
 
 
 def read_whole_file(
@@ -33,7 +34,12 @@ def read_whole_file(
     data = read_labelled(file, reading, labels, columns, watch=watch)
     notes = list(data.notes)
     if not labels and data.label_name not in ("y", "label"):
-        notes.append(f"The label is the last column, {data.label_name!r}; --label names another.")
+        notes.append(
+            say(
+                "The label is the last column, {name}; --label names another.",
+                name=repr(data.label_name),
+            )
+        )
     for note in notes:
         print(printable(note), file=sys.stderr)
     for name, y in zip(data.label_names, data.y.reshape(len(data), -1).T, strict=True):
@@ -41,8 +47,13 @@ def read_whole_file(
         _check_classes(counts, data.file, name, columns.exact_labels)
         if len(counts) == 1 and data.y.ndim == 1:  # In a layer, one unit may be constant.
             raise InputError(
-                f"{data.file}: the label column, {name}, has only one class, {y.tolist()[0]!r}. "
-                f"{_ADVICE}"
+                say(
+                    "{file}: the label column, {name}, has only one class, {label}. {advice}",
+                    file=data.file,
+                    name=name,
+                    label=repr(y.tolist()[0]),
+                    advice=say(_ADVICE),
+                )
             )
     return data
 
@@ -52,8 +63,15 @@ def _check_classes(counts: Mapping[str, int], file: str, name: str, exact_labels
         check_looks_like_classes(counts, name)
     if len(counts) > MAX_CLASSES:
         raise InputError(
-            f"{file}: the label column, {name}, has {len(counts):,} different values or more, and "
-            f"the limit for an exact answer is {MAX_CLASSES:,}. {_ADVICE}"
+            say(
+                "{file}: the label column, {name}, has {n:,} different values or more, and "
+                "the limit for an exact answer is {most:,}. {advice}",
+                file=file,
+                name=name,
+                n=len(counts),
+                most=MAX_CLASSES,
+                advice=say(_ADVICE),
+            )
         )
 
 
@@ -75,8 +93,12 @@ def _within_limits(
             width = _least_width(batch.frame.head(_FIRST_ROWS), source.layout)
         if rows * width > _FAR * most_values:
             raise InputError(
-                f"{source.name} has more than {most_values:,} values, the most that an exact "
-                "trace takes. Take fewer rows, or train a model instead."
+                say(
+                    "{file} has more than {most:,} values, the most that an exact trace takes. "
+                    "Take fewer rows, or train a model instead.",
+                    file=source.name,
+                    most=most_values,
+                )
             )
         yield batch
 

@@ -23,14 +23,17 @@ from rosenblatt.files.reading.batches import Batch, TableBatch
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.numbers import as_doubles
 from rosenblatt.files.roles import guess_role, table_roles
+from rosenblatt.language import later, say
 from rosenblatt.phrases import shown
 
 _LONG_NUMBERS = pl.Schema({"row": pl.Int64, "column": pl.Int64, "text": pl.String})
-_TELLS_ROWS_APART = "differs in every row, so by itself it tells all the rows apart."
+_TELLS_ROWS_APART = later("differs in every row, so by itself it tells all the rows apart.")
 _NOTES = {
-    "text": "is free text, and was read as the count of each word and pair of words.",
-    "date": "holds dates, which were read as days since 1970.",
-    "identifier": "only names the rows, and was left out. --numeric or --categorical keeps it.",
+    "text": later("is free text, and was read as the count of each word and pair of words."),
+    "date": later("holds dates, which were read as days since 1970."),
+    "identifier": later(
+        "only names the rows, and was left out. --numeric or --categorical keeps it."
+    ),
 }
 
 
@@ -71,7 +74,14 @@ def table_matrix(
         name, role = cells.name if layout.header else f"x{position}", roles[cells.name]
         is_distinct = role == "category" and cells.n_unique() == len(cells) > 4
         if note := _TELLS_ROWS_APART if is_distinct else _NOTES.get(role):
-            notes.append(f"{rows.file}, column {shown(cells.name)} {note}")
+            notes.append(
+                say(
+                    "{file}, column {name} {note}",
+                    file=rows.file,
+                    name=shown(cells.name),
+                    note=say(note),
+                )
+            )
         if role in ("number", "date"):
             refuse_missing(cells, rows, "value")
             numbers[len(names)] = _as_days(cells, rows, day_first) if role == "date" else cells
@@ -89,7 +99,13 @@ def table_matrix(
     )
     if len(ratios := long_numbers.filter(pl.col("text").str.contains("/", literal=True))):
         row, _, text = ratios.row(0)
-        notes.append(f"{rows.place(row)}: {shown(text)}, and any like it, was read as a fraction.")
+        notes.append(
+            say(
+                "{place}: {text}, and any like it, was read as a fraction.",
+                place=rows.place(row),
+                text=shown(text),
+            )
+        )
     shape = len(rows), len(names)
     at, places = np.arange(len(rows)).repeat(np.diff(entries.indptr)), place_of[entries.ids]
     if "text" in roles.values() or shape[0] * (shape[1] - len(filled)) > limits.MAX_EXACT_CELLS:

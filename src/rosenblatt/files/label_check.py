@@ -9,6 +9,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.labels.classes import Classes
 from rosenblatt.labels.plausibility import other_than_classes
+from rosenblatt.language import say
 from rosenblatt.phrases import listed, shown
 
 
@@ -31,12 +32,24 @@ def check_looks_like_classes(
     likelier = sorted(
         (n for n in sizes if 2 <= sizes[n] <= min(100, rows / 2)), key=sizes.__getitem__
     )
-    choices = ", ".join(f"{shown(n)} ({sizes[n]} values)" for n in likelier[:8])
-    advice = f"Likelier columns for --label: {choices}." if likelier else "--label names another."
+    choices = ", ".join(say("{name} ({n} values)", name=shown(n), n=sizes[n]) for n in likelier[:8])
+    advice = (
+        say("Likelier columns for --label: {columns}.", columns=choices)
+        if likelier
+        else say("--label names another.")
+    )
     raise InputError(
-        f"The label column {shown(name)} looks {seems}: it has {len(counts):,} different values in "
-        f"{rows:,} rows, such as {listed(list(counts)[:3])}, but a classifier needs classes. "
-        f"{advice} If these are classes, add --exact-labels."
+        say(
+            "The label column {name} looks {seems}: it has {n:,} different values in "
+            "{rows:,} rows, such as {examples}, but a classifier needs classes. {advice} "
+            "If these are classes, add --exact-labels.",
+            name=shown(name),
+            seems=say(seems),
+            n=len(counts),
+            rows=rows,
+            examples=listed(list(counts)[:3]),
+            advice=advice,
+        )
     )
 
 

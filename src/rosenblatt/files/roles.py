@@ -16,6 +16,7 @@ from rosenblatt.files.dates import (
     without_markers,
 )
 from rosenblatt.files.read_options import ColumnChoices
+from rosenblatt.language import say
 from rosenblatt.phrases import shown
 
 ID_NAME = re.compile(
@@ -125,9 +126,10 @@ def doubt_about(values: pl.Series, *, is_first: bool) -> str | None:
     is_a_run = is_first and len(numbers) > 3 and (np.diff(np.sort(numbers)) == 1).all()
     if not (_counts_rows(numbers) or is_a_run) or guess_role(values, is_first=is_first) != "number":
         return None
-    return (
-        "counts the rows, but was kept as a feature, as there are so few. If it only numbers them, "
-        f"leave it out with --ignore {shown(values.name)}."
+    return say(
+        "counts the rows, but was kept as a feature, as there are so few. If it only "
+        "numbers them, leave it out with --ignore {name}.",
+        name=shown(values.name),
     )
 
 

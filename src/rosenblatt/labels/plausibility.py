@@ -3,6 +3,7 @@
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.language import later
 
 _MOST_FRACTIONAL_CLASSES = 20
 
@@ -33,10 +34,14 @@ def other_than_classes(numbers: np.ndarray, counts: np.ndarray) -> str | None:
     rows, distinct, singles = int(counts.sum()), len(counts), int((counts == 1).sum())
     is_numeric = np.isnan(numbers).sum() <= distinct // 10
     if is_numeric and is_continuous(numbers, rows):
-        return "continuous"
+        return later("continuous")
     if distinct > max(12, rows / 2) and singles > distinct / 2:
-        return "continuous, or like an identifier" if is_numeric else "like text or an identifier"
+        return (
+            later("continuous, or like an identifier")
+            if is_numeric
+            else later("like text or an identifier")
+        )
     if is_numeric and distinct > 30 and singles >= distinct / 10:
         counts_up = np.nanmin(numbers) in (0, 1) and np.nanmax(numbers) < 1.5 * distinct
-        return None if counts_up else "continuous"
+        return None if counts_up else later("continuous")
     return None

@@ -9,6 +9,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact
 from rosenblatt.labels.codes import encode_labels
 from rosenblatt.labels.plausibility import refuse_continuous
+from rosenblatt.language import say
 from rosenblatt.phrases import listed
 
 # As text, each of these sorts before its opposite, but nobody means it to be the negative class.
@@ -52,7 +53,13 @@ def find_label(given: Any, labels: Sequence[Any]) -> int:
         matches = [k for k, label in enumerate(labels) if spell(given) == spell(label)]
         if len(matches) == 1:
             return matches[0]
-    raise InputError(f"No row has the label {given!r}. The labels are {listed(labels)}.")
+    raise InputError(
+        say(
+            "No row has the label {label}. The labels are {labels}.",
+            label=repr(given),
+            labels=listed(labels),
+        )
+    )
 
 
 def signs_of(y: Any, positive: Any = None, *, others: Any = ()) -> tuple[np.ndarray, Labels]:
@@ -64,15 +71,24 @@ def signs_of(y: Any, positive: Any = None, *, others: Any = ()) -> tuple[np.ndar
     if len(names) == 1:
         pair = next((pair for pair in others if len(pair) == 2 and names[0] in pair), None)
         if pair is None:
-            raise InputError(f"Every label is {names[0]!r}, but a perceptron needs two classes.")
+            raise InputError(
+                say(
+                    "Every label is {label}, but a perceptron needs two classes.",
+                    label=repr(names[0]),
+                )
+            )
         codes, names = codes + pair.index(names[0]), list(pair)
     if positive is None and len(names) > 2:
         raise InputError(
-            f"There are {len(names)} labels ({listed(names)}), but a unit tells two apart. Name "
-            "the positive one (positive=, or --positive) to trace it against the rest."
+            say(
+                "There are {n} labels ({labels}), but a unit tells two apart. Name the "
+                "positive one (positive=, or --positive) to trace it against the rest.",
+                n=len(names),
+                labels=listed(names),
+            )
         )
     chosen = 1 if positive is None else find_label(positive, names)
-    negative = names[1 - chosen] if len(names) == 2 else f"not {names[chosen]}"
+    negative = names[1 - chosen] if len(names) == 2 else say("not {label}", label=names[chosen])
     return np.where(codes == chosen, 1, -1), Labels(negative, names[chosen])
 
 

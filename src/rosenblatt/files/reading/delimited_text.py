@@ -27,6 +27,7 @@ from rosenblatt.files.reading.numbers import Spelling
 from rosenblatt.files.reading.sniffing import NO_SEPARATOR, CutSample, decimal_mark, split_at
 from rosenblatt.files.reading.streams import NEWLINE, File, LineBlock, count
 from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, check_width
+from rosenblatt.language import say
 from rosenblatt.phrases import shown
 
 _OPENING_QUOTE = re.compile(rb'(^|\t) *"', re.MULTILINE)
@@ -212,13 +213,21 @@ class DelimitedRows(TableReader):
             if self.every_row and len(cells) >= self.width:
                 return True
             if self.separator in record.strip(" "):
-                note = f"{self.name}: skipped rows of empty cells, as on line {line}."
+                note = say(
+                    "{file}: skipped rows of empty cells, as on line {line}.",
+                    file=self.name,
+                    line=line,
+                )
                 self.notes.setdefault("empty rows", note)
             return self.width == 1 and record == '""'
         if len(cells) >= self.width and not any(cells[self.width :]):
             return True
         if cells[0].startswith("#"):
-            note = f"{self.name}: skipped comments that start with '#', as on line {line}."
+            note = say(
+                "{file}: skipped comments that start with '#', as on line {line}.",
+                file=self.name,
+                line=line,
+            )
             self.notes.setdefault("comments", note)
             return False
         others = "the header has" if self.header else "the other rows have"
@@ -246,7 +255,9 @@ class DelimitedRows(TableReader):
             if not repeated.any():
                 return batch
         line = batch.lines[repeated.arg_true()[0]]
-        note = f"{self.name}: skipped repeats of the header, as on line {line}."
+        note = say(
+            "{file}: skipped repeats of the header, as on line {line}.", file=self.name, line=line
+        )
         self.notes.setdefault("repeated header", note)
         batch.frame, batch.lines = batch.frame.filter(~repeated), batch.lines[~repeated.to_numpy()]
         return batch

@@ -19,6 +19,7 @@ from rosenblatt.files.reading.layout import (
 from rosenblatt.files.reading.numbers import common_unit
 from rosenblatt.files.reading.table_reader import TableReader, check_width
 from rosenblatt.files.roles import HANDFUL, INDEX_NAME, doubt_about, is_named_as_a_code
+from rosenblatt.language import say
 from rosenblatt.phrases import listed, shown
 
 LABEL_NAMES = {"label", "labels", "class", "target", "标签", "类别"}
@@ -62,9 +63,11 @@ def infer_layout(
     }
     if (index := index & columns.keys()) and len(index) < len(columns):
         columns = {name: at for name, at in columns.items() if name not in index}
-        table.notes["index"] = (
-            f"{table.name}, column {listed(sorted(index))} only names the rows, and was left out. "
-            "--numeric or --categorical keeps it."
+        table.notes["index"] = say(
+            "{file}, column {name} only names the rows, and was left out. --numeric or "
+            "--categorical keeps it.",
+            file=table.name,
+            name=listed(sorted(index)),
         )
     vectors = _vectors(table, {name: at for name, at in columns.items() if name not in text})
     plain = {name: at for name, at in columns.items() if name not in vectors}
@@ -131,9 +134,12 @@ def _vectors(table: TableReader, columns: dict[str, int]) -> dict[str, list[str]
         if twice := set(features).intersection(table.header or ()):
             raise InputError(f"{table.name}: rename {shown(min(twice))}, or {shown(name)}.")
         if any(cell.startswith("(") for cell in table.sample.get(columns[name], ())[:1]):
-            table.notes["points"] = (
-                f"{table.name}, column {shown(name)}: each cell, such as "
-                f"{shown(table.sample[columns[name]][0])}, was read as {len(features)} numbers."
+            table.notes["points"] = say(
+                "{file}, column {name}: each cell, such as {cell}, was read as {n} numbers.",
+                file=table.name,
+                name=shown(name),
+                cell=shown(table.sample[columns[name]][0]),
+                n=len(features),
             )
     return vectors
 
@@ -145,7 +151,15 @@ def _note_counters(table: TableReader, numeric: dict[str, int], features: Sequen
         if all(map(_WHOLE.fullmatch, cells)):
             values = pl.Series(name, [*map(float, cells)], pl.Float64)
             if doubt := doubt_about(values, is_first=name == features[0]):
-                table.notes.setdefault("counter", f"{table.name}, column {shown(name)} {doubt}")
+                table.notes.setdefault(
+                    "counter",
+                    say(
+                        "{file}, column {name} {note}",
+                        file=table.name,
+                        name=shown(name),
+                        note=doubt,
+                    ),
+                )
 
 
 def _numeric_columns(table: TableReader, columns: dict[str, int], exact: bool) -> dict[str, str]:

@@ -19,6 +19,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.paths import matching_files
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.compression import uncompressed
+from rosenblatt.language import say
 
 NEWLINE = ord("\n")
 
@@ -121,9 +122,11 @@ class _Decoder:
                 return piece
             file.encoding = _encoding_of(piece, is_last, file.likely_encoding)
             if not file.encoding.startswith("utf"):
-                file.notes["encoding"] = (
-                    f"{file.name} isn't UTF-8, and was read as {file.encoding}. "
-                    "If its text looks wrong, use --encoding."
+                file.notes["encoding"] = say(
+                    "{file} isn't UTF-8, and was read as {encoding}. If its text looks wrong, use"
+                    " --encoding.",
+                    file=file.name,
+                    encoding=file.encoding,
                 )
         self._codec = self._codec or codecs.getincrementaldecoder(file.encoding)()
         try:

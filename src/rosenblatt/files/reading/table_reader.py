@@ -12,6 +12,7 @@ from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.headers import Top
 from rosenblatt.files.reading.numbers import Spelling
 from rosenblatt.files.reading.vector_cells import vector_length
+from rosenblatt.language import say
 from rosenblatt.phrases import shown
 
 BatchTask = Callable[[], TableBatch]
@@ -58,15 +59,20 @@ class TableReader(ABC):
         self.sample = dict(zip(range(top.width), zip_longest(*rows, fillvalue=""), strict=False))
         self.description += ", with a header" if top.header else ", with no header"
         if titles := [row for row in top.skipped if not row.cells[0].startswith("sep=")]:
-            more = f" and {len(titles) - 1} more" if len(titles) > 1 else ""
-            self.notes["title"] = (
-                f"{self.name}: skipped line {titles[0].line} "
-                f"({shown(' '.join(titles[0].cells).strip())}){more} above the data."
+            more = say(" and {n} more", n=len(titles) - 1) if len(titles) > 1 else ""
+            self.notes["title"] = say(
+                "{file}: skipped line {line} ({text}){more} above the data.",
+                file=self.name,
+                line=titles[0].line,
+                text=shown(" ".join(titles[0].cells).strip()),
+                more=more,
             )
         if top.may_be_header:
-            self.notes["header"] = (
-                f"{self.name}: line {top.body[0].line} counts from 0, as a header from pandas "
-                "does, but was read as a row. --header or --no-header settles it."
+            self.notes["header"] = say(
+                "{file}: line {line} counts from 0, as a header from pandas does, but was "
+                "read as a row. --header or --no-header settles it.",
+                file=self.name,
+                line=top.body[0].line,
             )
 
 

@@ -22,6 +22,7 @@ from rosenblatt.files.reading.sheet_xml import UNCALCULATED, Rectangle, Workbook
 from rosenblatt.files.reading.sniffing import decimal_mark
 from rosenblatt.files.reading.streams import File
 from rosenblatt.files.reading.table_reader import BatchTask, NoRows, TableReader, trimmed
+from rosenblatt.language import say
 from rosenblatt.phrases import listed, shown
 
 
@@ -124,9 +125,11 @@ def _choose_sheet(book: WorkbookXml, wanted: str | int | None, file: File) -> st
     }
     usable, largest = max(sizes.values())
     chosen = next(n for n, (ok, cells) in sizes.items() if ok == usable and 4 * cells >= largest)
-    file.notes["sheet"] = (
-        f"{file.name}: read the sheet {shown(chosen)}, of {listed(names)}. "
-        "Choose another with --sheet."
+    file.notes["sheet"] = say(
+        "{file}: read the sheet {sheet}, of {sheets}. Choose another with --sheet.",
+        file=file.name,
+        sheet=shown(chosen),
+        sheets=listed(names),
     )
     return chosen
 
