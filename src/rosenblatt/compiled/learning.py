@@ -23,7 +23,7 @@ from rosenblatt.compiled.row_operations import (
     span,
     weight_peak,
 )
-from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch, next_block, slack_of
+from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch, glance_terms, next_block, slack_of
 from rosenblatt.compiled.simd import BLOCK
 from rosenblatt.compiled.update_rules import (
     Targets,
@@ -81,14 +81,6 @@ def shuffle_slice(order: np.ndarray, start: int, stop: int, seed: int, rows_seen
     shuffle(order, start, stop, seed, rows_seen)
 
 
-@inlined
-def _skim_terms(rows: Rows, bias: np.ndarray, margin: float, peak: float, bias_peak: float) -> Any:
-    """`slack_of`, taken apart. Eight times the peak overflows wherever an estimate could."""
-    kind = bias.dtype.type
-    rate, floor = slack_of(rows, 0, 1 / 8, 0.0), slack_of(rows, 0, 0.0, bias_peak + margin)
-    return bias[0], kind(margin), kind(8 * peak), kind(rate), kind(floor)
-
-
 @lean_kernel
 def learn(
     rows: Rows,
@@ -126,7 +118,7 @@ def learn(
         while position < stop:
             skimmed = NOT_SKIMMED
             if l1_paid is None and scale == 1:
-                terms = _skim_terms(rows, bias, margin, peak, bias_peak)
+                terms = glance_terms(rows, bias, margin, peak, bias_peak)
                 skimmed = skim(targets, rows, (order, position, stop), w, terms)
             is_wrong = skimmed >= 0
             passed = skimmed if is_wrong else ~skimmed

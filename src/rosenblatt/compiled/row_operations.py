@@ -13,11 +13,12 @@ from rosenblatt.compiled.compiling import by_kind, inlined, lean_kernel, read_on
 from rosenblatt.compiled.simd import BLOCK
 
 NOT_SKIMMED = ~0
+SHORT_ROW_BYTES = 1024
+"""Dense rows up to this size are worth loops that do little but the arithmetic."""
 
 # Long rows are summed in stretches, which fit the cache and keep rounding errors small.
 _STRETCH = 1024
 _PREFETCHED_BYTES = 4096
-_SKIMMED_BYTES = 1024
 _CACHED_BYTES = 3 << 20
 
 
@@ -193,7 +194,7 @@ skim_rows.on(tuple)(lambda rows, labels, stretch, w, terms: NOT_SKIMMED)
 def _(rows: Dense, labels: Any, stretch: Any, w: Any, terms: Any) -> Any:
     order, start, stop = stretch
     size = rows.values.shape[1] * item_bytes(w)
-    if stop - start < BLOCK or size > _SKIMMED_BYTES:
+    if stop - start < BLOCK or size > SHORT_ROW_BYTES:
         return NOT_SKIMMED
     lead = 32 if size <= 256 else 16
     return simd.skim_dense(rows.values, labels, order, start, stop, lead, w, terms)

@@ -13,6 +13,7 @@ import numpy as np
 from rosenblatt.compiled import simd
 from rosenblatt.compiled.compiling import called, inlined, lean_kernel, read_only
 from rosenblatt.compiled.row_operations import (
+    Dense,
     Rows,
     block_size,
     estimate,
@@ -84,6 +85,14 @@ def slack_of(rows: Rows, row: int, size: float, offset: float) -> float:
     relative = (roundings(rows, length) + 8) * np.float64(limits.eps) + length * _DOUBLE_EPSILON
     slack = relative * size + 4 * limits.eps * offset + length * np.float64(limits.tiny)
     return slack if size + offset < limits.max / 4 else math.inf
+
+
+@inlined
+def glance_terms(rows: Rows, bias: np.ndarray, margin: float, peak: float, bias_peak: float) -> Any:
+    """`slack_of`, taken apart for `simd`. Eight times the peak overflows wherever a sum could."""
+    kind = bias.dtype.type
+    rate, floor = slack_of(rows, 0, 1 / 8, 0.0), slack_of(rows, 0, 0.0, bias_peak + margin)
+    return bias[0], kind(margin), kind(8 * peak), kind(rate), kind(floor)
 
 
 @inlined
@@ -186,4 +195,21 @@ def score_rows(
                 is_finite = _decide_alone(scoring, scores, codes)
             if not is_finite:
                 return row
+    return NOBODY
+
+
+@lean_kernel
+def classify_rows(rows: Dense, weights: Weights, codes: np.ndarray) -> int:
+    """`score_rows` for the codes of two classes, without its cost for each row: for short rows."""
+    w, bias = weights
+    terms = glance_terms(rows, bias, 0.0, weight_peak(rows, w), abs(bias[0]) + 0.0)
+    position = 0
+    while position < len(codes):
+        sure = simd.write_signs(rows.values, position, len(codes), w, terms, codes)
+        position = min(sure + BLOCK, len(codes))
+        for row in range(sure, position):
+            score = w.dtype.type(exact_dot(rows, row, w, 0, codes)) + bias[0]
+            if not math.isfinite(score):
+                return row
+            codes[row] = score > 0
     return NOBODY

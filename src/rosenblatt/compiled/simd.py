@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from rosenblatt.compiled.llvm_vectors import I64, Lanes, Value
+from rosenblatt.compiled.llvm_vectors import I32, I64, Lanes, Value
 
 BLOCK = 4
 """Dense rows scored together, so that each weight is loaded once for all of them."""
@@ -210,6 +210,62 @@ def dot_one_unit(
     _dot_tile(lanes, _block_lines(lanes, X, block), [w.line(unit)], (start, stop), dots, unit, [])
 
 
+def _glance(
+    lanes: Lanes,
+    X: Array,
+    rows: list[Value],
+    coming: list[Value],
+    weights_at: Callable[[Value, Value], Value],
+    terms: Value,
+) -> tuple[Value, Value]:
+    """One unit's estimated scores for a block of rows, and a slack that covers them all.
+
+    The `terms` are the bias, the margin, and three that make the slack: Σ|x| × peak × rate + floor.
+    """
+    builder = lanes.builder
+    bias, _, peak, rate, floor = (builder.extract_value(terms, k) for k in range(5))
+    sums, size = [lanes.variable() for _ in rows], lanes.variable()
+
+    def accumulate(column: Value, mask: Value) -> None:
+        for row in coming:
+            lanes.prefetch(builder.gep(X.line(row), [column]))
+        weights, x = weights_at(column, mask), [lanes.load(X.line(r), column, mask) for r in rows]
+        for values, total in zip(x, sums, strict=True):
+            total.set(lanes.multiply_add(values, weights, total.get()))
+        size.set(builder.fadd(size.get(), reduce(builder.fadd, map(lanes.abs, x))))
+
+    lanes.sweep(I64(0), X.length, accumulate)
+    [dots] = lanes.totals([total.get() for total in sums], BLOCK)
+    bound = builder.fmul(lanes.reduce(builder.fadd, size.get()), peak)
+    slack = builder.fadd(builder.fmul(bound, rate), floor)
+    return builder.fadd(dots, lanes.repeat(bias, BLOCK)), lanes.repeat(slack, BLOCK)
+
+
+@vector_code(int)
+def write_signs(
+    lanes: Lanes, X: Array, start: Value, stop: Value, w: Array, terms: Value, codes: Array
+) -> Value:
+    """Set `codes` to whether each row's score is positive, a whole block at a time.
+
+    Returns the row at which it stopped: at a block in doubt, or at too few rows to make one.
+    """
+    builder = lanes.builder
+    position = lanes.variable(start)
+    lead = builder.add(builder.udiv(I64(4096 * 8 // lanes.bits), X.length), I64(BLOCK))
+    with lanes.until() as end_if:
+        here = position.get()
+        end_if(builder.icmp_signed(">", following := builder.add(here, I64(BLOCK)), stop))
+        rows = [builder.add(here, I64(slot)) for slot in range(BLOCK)]
+        coming = [builder.add(row, lead) for row in rows]
+        scores, slack = _glance(lanes, X, rows, coming, partial(lanes.load, w.data), terms)
+        near = builder.fcmp_unordered("<=", lanes.abs(scores), slack)
+        end_if(builder.icmp_signed("!=", lanes.bits_of(near), I64(0)))
+        is_high = builder.fcmp_ordered(">", scores, scores.type(None))
+        lanes.store(codes.data, here, builder.zext(is_high, ir.VectorType(I32, BLOCK)))
+        position.set(following)
+    return position.get()
+
+
 @vector_code(int)
 def skim_dense(
     lanes: Lanes,
@@ -224,13 +280,10 @@ def skim_dense(
 ) -> Value:
     """Count the rows of `order[start:stop]`, a block or more, before the first sure mistake.
 
-    If a doubt or the end comes first, returns ~ the number that were surely right. A row is in
-    doubt if |y(w·x + bias) - margin| ≤ Σ|x| × peak × rate + floor: those are the `terms`.
+    If a doubt or the end comes first, returns ~ the number that were surely right.
     """
     builder = lanes.builder
-    bias, margin, peak, rate, floor = (
-        lanes.repeat(builder.extract_value(terms, k), BLOCK) for k in range(5)
-    )
+    margin = lanes.repeat(builder.extract_value(terms, 1), BLOCK)
     final = builder.sub(stop, I64(BLOCK))
     position, result = lanes.variable(start), lanes.variable(start)
 
@@ -240,27 +293,13 @@ def skim_dense(
     with lanes.until() as end_if:
         here = position.get()
         block, coming = rows_at(here), rows_at(lanes.smaller(builder.add(here, lead), final))
-        sums, size = [lanes.variable() for _ in block], lanes.variable()
-
-        def accumulate(column: Value, mask: Value) -> None:
-            for row in coming:
-                lanes.prefetch(builder.gep(X.line(row), [column]))
-            weights = lanes.load(w.data, column)  # Padded. A mask would wait for the last update.
-            x = [lanes.load(X.line(row), column, mask) for row in block]
-            for values, total in zip(x, sums, strict=True):
-                total.set(lanes.multiply_add(values, weights, total.get()))
-            size.set(builder.fadd(size.get(), reduce(builder.fadd, map(lanes.abs, x))))
-
-        lanes.sweep(I64(0), X.length, accumulate)
-        [estimates] = lanes.totals([total.get() for total in sums], BLOCK)
-        block_size = lanes.reduce(builder.fadd, size.get())
-        slack = builder.fmul(builder.fmul(lanes.repeat(block_size, BLOCK), peak), rate)
+        # The weights are padded, and a masked load would wait longer for the last update.
+        scores, slack = _glance(lanes, X, block, coming, lambda k, _: lanes.load(w.data, k), terms)
         sides = lanes.assemble([labels.at(row) for row in block])
-        scores = builder.fadd(estimates, bias)
         is_high = builder.icmp_signed("!=", sides, sides.type(None))
         excess = builder.fsub(builder.select(is_high, scores, builder.fneg(scores)), margin)
         wrong = lanes.bits_of(builder.fcmp_ordered("<", excess, excess.type(None)))
-        near = builder.fcmp_unordered("<=", lanes.abs(excess), builder.fadd(slack, floor))
+        near = builder.fcmp_unordered("<=", lanes.abs(excess), slack)
 
         for row in coming:
             lanes.prefetch(builder.gep(X.line(row), [builder.sub(_reach(lanes, X.length), I64(1))]))

@@ -7,8 +7,8 @@ import numpy as np
 
 from rosenblatt.compiled.column_scoring import ColumnRows, score_columns
 from rosenblatt.compiled.compiling import shortcut
-from rosenblatt.compiled.row_operations import Dense, Sparse
-from rosenblatt.compiled.scoring import NOBODY, Scratch, Weights, score_rows
+from rosenblatt.compiled.row_operations import SHORT_ROW_BYTES, Dense, Sparse
+from rosenblatt.compiled.scoring import NOBODY, Scratch, Weights, classify_rows, score_rows
 from rosenblatt.compiled.simd import BLOCK, PADDING
 from rosenblatt.engine.matrices import FLOATS, as_table, float_type, in_row_order, is_sparse
 from rosenblatt.engine.packing import (
@@ -145,8 +145,16 @@ def _score_in_slices(
         if (bad := score_columns(ColumnRows(ready), first, Weights(w, bias), *outputs)) != NOBODY:
             explain_overflow(table, first + bad)
 
+    def classify_range(first: int, last: int) -> None:
+        bad = classify_rows(Dense(ready[first:last]), Weights(w, bias), codes[first:last])
+        if bad != NOBODY:
+            explain_overflow(table, first + bad)
+
     is_plain = type(ready) is np.ndarray and ready.dtype == dtype and ready.flags.aligned
-    if is_plain and units == 1 and (ready.shape[1] <= _NARROW or ready.flags.f_contiguous):
+    is_short = is_plain and ready.flags.c_contiguous and ready[:1].nbytes <= SHORT_ROW_BYTES
+    if is_short and units == 1 and len(codes) and ready.shape[1] > 2:
+        share_out(classify_range, count, (ready.nbytes // 4 + 16 * count) // THREAD_WORK, threads)
+    elif is_plain and units == 1 and (ready.shape[1] <= _NARROW or ready.flags.f_contiguous):
         share_out(score_range_by_columns, count, ready.size * 3 // THREAD_WORK, threads)
     else:
         share_out(score_range, count, count * row_cost(ready, units) // THREAD_WORK, threads)
