@@ -38,6 +38,11 @@ def train_against_fences():
                 for coef in (fenced(model.coef_), fenced(model.coef_.T).T):
                     model.coef_ = coef
                     assert (model.predict(data) == expected).all()
+        X, y = random.standard_normal((1100, width)), np.arange(1100) % 2
+        model = Perceptron(max_iter=2, tol=None).fit(fenced(X), fenced(y.astype(np.int32)))
+        expected = model.predict(X)
+        model.coef_ = fenced(model.coef_)
+        assert (model.predict(fenced(X)) == expected).all()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs mprotect")

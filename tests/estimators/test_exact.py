@@ -189,3 +189,18 @@ def test_learns_every_separable_function_of_four_inputs():
     assert len(tables) == 1880
     for y in tables:
         assert (Perceptron().fit(cube, y).predict(cube) == y).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("width", [3, 8, 21])
+def test_a_batch_with_ties_is_classified_as_a_plain_loop_would(width, dtype):
+    random = np.random.default_rng(width)
+    X = (random.integers(-2, 3, (3001, width)) / 10).astype(dtype)
+    model = Perceptron(max_iter=1, tol=None).fit(X, np.arange(3001) % 2)
+    model.coef_ = (random.integers(-3, 4, (1, width)) / 10).astype(dtype)
+    model.intercept_ = np.zeros(1, dtype)
+    totals = (X * model.coef_).astype(float).cumsum(axis=1)[:, -1]
+    np.testing.assert_array_equal(model.predict(X), totals.astype(dtype) > 0)
+    X[1777, 1] = np.inf
+    with pytest.raises(ValueError, match="infinity in row 1777, column 1"):
+        model.predict(X)

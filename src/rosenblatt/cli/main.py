@@ -47,7 +47,7 @@ class _CompilingNotice(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.setLevel(logging.CRITICAL)
-        print("Compiling for this machine. Later runs skip this step.", file=sys.stderr)
+        print("Compiling, once for each new kind of data or model.", file=sys.stderr)
 
 
 def _harmless(message: str) -> str:

@@ -15,7 +15,7 @@ from numba.core import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.extending import overload, typeof_impl
+from numba.extending import intrinsic, overload, typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bundle = TypeVar("Bundle", bound=type)
@@ -127,6 +127,12 @@ def read_only(bundle: Bundle) -> Bundle:
         return types.BaseTuple.from_types([m.copy(readonly=True) for m in members], bundle)
 
     return bundle
+
+
+@intrinsic
+def frozen(context: Any, array: types.Array) -> Any:
+    """The same array, read-only, so that steps that only read it are compiled for one type."""
+    return array.copy(readonly=True)(array), lambda context, builder, kinds, values: values[0]
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.compiled import simd
 from rosenblatt.compiled.averaging import BIAS_SUM, LAST_UPDATE, State
-from rosenblatt.compiled.compiling import inlined, lean_kernel
+from rosenblatt.compiled.compiling import frozen, inlined, lean_kernel
 from rosenblatt.compiled.penalties import clip_row, fold_scale, smallest_scale
 from rosenblatt.compiled.row_operations import (
     NOT_SKIMMED,
@@ -23,7 +23,7 @@ from rosenblatt.compiled.row_operations import (
     span,
     weight_peak,
 )
-from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch, glance_terms, next_block, slack_of
+from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch, Weights, next_block, slack_of
 from rosenblatt.compiled.simd import BLOCK
 from rosenblatt.compiled.update_rules import (
     Targets,
@@ -106,20 +106,21 @@ def learn(
     w, sums, bias, ledger, class_weights, _ = state
     dials, kind, dots = state.dials[0], w.dtype.type, scratch.dots
     eta, margin, averaging = dials.eta, dials.margin, dials.averaging
+    weights = Weights(frozen(w), frozen(bias))
     units, last = unit_count(targets, bias), stop - 1
     labels_a_row = targets.labels.strides[0] // targets.labels.itemsize
     for epoch in range(len(mistakes)):
         if seed != IN_ORDER:
             shuffle(order, start, stop, seed, dials.rows_seen)
-        peak = weight_peak(rows, w)
+        peak = weight_peak(rows, weights.w)
         bias_peak = np.float64(simd.largest_size(bias, units))
         scale, scale_sum = dials.scale, dials.scale_sum
         updates, position, block = 0, start, next_block(order, start, last)
         while position < stop:
             skimmed = NOT_SKIMMED
             if l1_paid is None and scale == 1:
-                terms = glance_terms(rows, bias, margin, peak, bias_peak)
-                skimmed = skim(targets, rows, (order, position, stop), w, terms)
+                stretch, limits = (order, position, stop), (margin, peak, bias_peak)
+                skimmed = skim(targets, rows, stretch, weights, limits)
             is_wrong = skimmed >= 0
             passed = skimmed if is_wrong else ~skimmed
             position += passed
@@ -127,17 +128,19 @@ def learn(
             size = 1 if is_wrong else min(block_size(rows), stop - position)
             if not is_wrong:
                 block = next_block(order, position, last)
-                estimate(rows, block, w, units, dots)
+                estimate(rows, block, weights.w, units, dots)
             for slot in range(size):
                 row = row_at(order, position, last)
                 if is_wrong:
                     count = 1
                 else:
-                    look_ahead(rows, order, position, last, w)
+                    look_ahead(rows, order, position, last, weights.w)
                     coming = row_at(order, position + 32, last)
                     simd.prefetch_one(targets.labels, coming * labels_a_row)
                     slack = slack_of(rows, row, dots[BLOCK, slot] * peak, bias_peak + margin)
-                    scoring = Scoring(rows, row, slot, w, scale, bias, slack, scratch)
+                    scoring = Scoring(
+                        rows, row, slot, weights.w, scale, weights.bias, slack, scratch
+                    )
                     count = find_mistakes(targets, scoring, margin)
                     if count == NOT_FINITE:
                         return -1 - row

@@ -103,7 +103,7 @@ def estimated_score(scoring: Scoring, unit: int) -> float:
     )
 
 
-@inlined
+@called
 def exact_score(scoring: Scoring, unit: int) -> float:
     w = scoring.w
     dot = exact_dot(scoring.rows, scoring.row, w, unit, scoring.scratch.positions)

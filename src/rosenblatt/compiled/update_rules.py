@@ -11,10 +11,12 @@ from rosenblatt.compiled.row_operations import NOT_SKIMMED, Rows, skim_rows
 from rosenblatt.compiled.scoring import (
     NOT_FINITE,
     Scoring,
+    Weights,
     contenders,
     estimated_score,
     exact_best,
     exact_score,
+    glance_terms,
 )
 
 
@@ -80,14 +82,20 @@ class_weight.on(Binary, OneVsRest, EachUnit)(
 
 
 @by_kind
-def skim(targets: Targets, rows: Rows, stretch: Any, w: Any, terms: Any) -> Any:
-    """`skim_rows`, where there are two classes. Most rows then need nothing but a glance."""
+def skim(targets: Targets, rows: Rows, stretch: Any, weights: Weights, limits: Any) -> Any:
+    """`skim_rows`, where there are two classes. Most rows then need nothing but a glance.
+
+    `limits` are the margin, and the peaks of the weights and of the bias.
+    """
 
 
-skim.on(tuple)(lambda targets, rows, stretch, w, terms: NOT_SKIMMED)
-skim.on(Binary)(
-    lambda targets, rows, stretch, w, terms: skim_rows(rows, targets.labels, stretch, w, terms)
-)
+skim.on(tuple)(lambda targets, rows, stretch, weights, limits: NOT_SKIMMED)
+
+
+@skim.on(Binary)
+def _(targets: Binary, rows: Rows, stretch: Any, weights: Weights, limits: Any) -> Any:
+    terms = glance_terms(rows, weights.bias, *limits)
+    return skim_rows(rows, targets.labels, stretch, weights.w, terms)
 
 
 @by_kind
@@ -125,7 +133,7 @@ def _(targets: EachUnit, scoring: Scoring, margin: float) -> int:
 
 @find_mistakes.on(OneVsRest)
 def _(targets: OneVsRest, scoring: Scoring, margin: float) -> int:
-    own = targets.labels[scoring.row]
+    own = np.int64(targets.labels[scoring.row])
     suspects = contenders(scoring, own, -margin - scoring.slack)
     scoring.scratch.units[suspects] = own
     count = 0
@@ -138,7 +146,8 @@ def _(targets: OneVsRest, scoring: Scoring, margin: float) -> int:
 
 @find_mistakes.on(Joint)
 def _(targets: Joint, scoring: Scoring, margin: float) -> int:
-    own, units, doubt = targets.labels[scoring.row], scoring.scratch.units, 2 * scoring.slack
+    own, units = np.int64(targets.labels[scoring.row]), scoring.scratch.units
+    doubt = 2 * scoring.slack
     top = simd.top_score(scoring.scratch.dots, scoring.slot, scoring.scale, scoring.bias, own)
     excess = estimated_score(scoring, own) - top - margin
     if excess > doubt:

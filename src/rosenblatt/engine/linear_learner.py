@@ -24,6 +24,7 @@ from rosenblatt.engine.training_state import TrainingState
 from rosenblatt.errors import InputError
 
 NO_WEIGHTS = {dtype: np.empty(0, dtype) for dtype in FLOATS}
+_SMALL_MODEL = 1 << 15
 _SLICE_ROWS = 1 << 17
 _LAGGING_ROWS = 1 << 14
 
@@ -87,19 +88,22 @@ class LinearLearner(TrainingState):
 
     def predictor(self, last: bool = False) -> LinearPredictor:
         """The model that the rule asks for, or else the `last` weights. It shares no memory."""
-        shape = (self.units, self.n_features)
-        coef = np.empty(shape, self.dtype, order="F" if self.is_feature_major else "C")
+        state, order = self.state, "F" if self.is_feature_major else "C"
+        # Copying a small model costs less than compiling for a second order.
+        if self.is_feature_major and state.w.size <= _SMALL_MODEL:
+            state = state._replace(w=state.w.copy("C"), sums=state.sums.copy("C"))
+        coef = np.empty_like(state.w, shape=(self.units, self.n_features))
         intercept = np.empty(self.units, self.dtype)
         averaged = np.zeros(self.units, bool) if last else self.averaged_units()
         finite: list[bool] = []
 
         def publish_columns(start: int, stop: int) -> None:
-            finite.append(publish(self.state, averaged, coef, intercept, start, stop))
+            finite.append(publish(state, averaged, coef, intercept, start, stop))
 
         share_out(publish_columns, self.n_features, coef.size >> 20, self.threads)
         if not all(finite):
             raise overflow_error("the weights grew", self.dtype)
-        return LinearPredictor(coef, intercept, self.layer)
+        return LinearPredictor(np.asarray(coef, order=order), intercept, self.layer)
 
 
 class Passes:

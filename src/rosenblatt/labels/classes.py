@@ -11,6 +11,7 @@ import numpy as np
 from rosenblatt.labels.spelling import as_number, is_missing, meaning
 
 NO_LABEL, UNKNOWN = -1, -2
+_DECODED = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,13 @@ class Classes:
 
     def decode(self, answers: np.ndarray) -> np.ndarray:
         """The engine's answers, as the user writes them."""
-        return self.labels.take(answers, mode="clip")  # A stream may know one class only.
+        if answers.size <= _DECODED:  # Clipped, since a stream may know one class only.
+            return self.labels.take(answers, mode="clip")
+        labels = np.empty(answers.shape, self.labels.dtype)
+        for start in range(0, len(answers), _DECODED):  # `take` makes a wide copy of its indices.
+            part = slice(start, start + _DECODED)
+            self.labels.take(answers[part], out=labels[part], mode="clip")
+        return labels
 
     def has_label(self, targets: np.ndarray) -> np.ndarray:
         return targets >= 0
