@@ -11,6 +11,7 @@ from proofs.by_hand import as_fractions, gaussian
 from scipy import sparse
 
 from rosenblatt import InputError, max_margin, mistake_bound, separability
+from rosenblatt.exact.exact_matrix import read_matrix
 from rosenblatt.exact.integer_rows import read_integers
 
 BIG = 2**62
@@ -113,3 +114,13 @@ def test_nothing_writes_to_the_input(form):
 def test_bad_input_is_named(function, X, y, message):
     with pytest.raises(InputError, match=message):
         function(X, y)
+
+
+def test_the_doubles_for_float32_are_those_of_the_printed_decimals():
+    """Bounds on rounding rest on this. Between 2**18 and 2**23, two decimals are often as near."""
+    random = np.random.default_rng(0)
+    anything = random.integers(0, 0x7F800000, 20_000, np.uint32).view(np.float32)
+    ties = np.float32(2 ** random.uniform(18, 23, 5000))
+    X = np.concatenate([anything, ties, np.float32(2.0 ** np.arange(-149, 128))])
+    doubles = read_matrix(X[:, None]).nearest_doubles().floats[:, 0]
+    assert doubles.tolist() == [float(str(x)) for x in X]
