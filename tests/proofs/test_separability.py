@@ -13,7 +13,6 @@ from sklearn import datasets
 
 from rosenblatt import separability
 from rosenblatt.files.labelled import read_labelled
-from rosenblatt.proofs import exact_search
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -206,7 +205,6 @@ def test_a_solver_that_lies_changes_nothing(monkeypatch, flipped, lie):
         return np.ones(len(block)), lie and np.ones(block.shape[1])
 
     monkeypatch.setattr("rosenblatt.proofs.least_distance.solve_block", lying)
-    monkeypatch.setattr(exact_search, "_ROUNDS", 3)
     assert decide(*gaussian(40, 3, flipped)) == (not flipped)
 
 

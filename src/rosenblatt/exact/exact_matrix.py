@@ -116,7 +116,7 @@ def read_matrix(X: Any) -> ExactMatrix:
     return _with_precision(floats, None if lossless else values.__getitem__, [values.dtype])
 
 
-def as_array(values: Any, name: str) -> np.ndarray:
+def as_array(values: Any, name: str = "X") -> np.ndarray:
     """An array in which each number keeps its own type, so that it prints as it did."""
     if is_sparse(values):
         return values.toarray()

@@ -157,7 +157,7 @@ def _alone(question: Question, columns: np.ndarray) -> np.ndarray:
     ends = []
     for code in range(len(question.labels)):
         rows = question.matrix.floats[question.codes == code][:, columns]
-        ends.append([as_array(end, "X").ravel() for end in (rows.min(axis=0), rows.max(axis=0))])
+        ends.append([as_array(end).ravel() for end in (rows.min(axis=0), rows.max(axis=0))])
     low, high = np.sort(np.array(ends), axis=0).transpose(1, 0, 2)
     apart = (high[:-1] < low[1:]).all(axis=0)
     if not question.intercept:

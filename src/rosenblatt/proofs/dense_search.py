@@ -72,9 +72,7 @@ def _thinned(problem: Problem, scaled: ScaledRows, short: np.ndarray) -> Witness
     rows = np.flatnonzero(short)
     if len(rows) * scaled.shape[1] > MAX_BLOCK_CELLS or scaled.shape[1] > MAX_RANK:
         return None
-    weights = thin_out(
-        as_array(scaled.signed(problem.signs, rows), "X"), short[rows], problem.clock
-    )
+    weights = thin_out(as_array(scaled.signed(problem.signs, rows)), short[rows], problem.clock)
     return None if weights is None else exact_witness(problem, rows, weights)
 
 

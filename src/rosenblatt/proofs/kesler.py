@@ -75,7 +75,7 @@ class KeslerRows(LinearOperator):
         pairs, width = self.pairs, self.short.shape[1]
         if self.shape[0] < self.shape[1]:
             rows, blocks = self.short[pairs.rows], pairs.blocks()
-            return as_array(rows @ rows.T, "") * (blocks @ blocks.T).toarray()
+            return as_array(rows @ rows.T) * (blocks @ blocks.T).toarray()
         gram = np.zeros((pairs.classes, width, pairs.classes, width))
         keys = np.minimum(pairs.own, pairs.rivals) * pairs.classes + np.maximum(
             pairs.own, pairs.rivals
@@ -84,7 +84,7 @@ class KeslerRows(LinearOperator):
         found, starts = np.unique(keys[order], return_index=True)
         for key, members in zip(found, np.split(pairs.rows[order], starts[1:]), strict=True):
             (a, b), rows = divmod(key, pairs.classes), self.short[members]
-            products = as_array(rows.T @ rows, "")
+            products = as_array(rows.T @ rows)
             gram[a, :, a] += products
             gram[b, :, b] += products
             gram[a, :, b] = gram[b, :, a] = -products
@@ -105,7 +105,7 @@ def written_out(matrix: ExactMatrix, pairs: Rivalries, intercept: bool) -> Exact
         long = long.toarray()
 
     def originals(some: np.ndarray) -> np.ndarray:
-        numbers = as_array(matrix.numbers(pairs.rows[some]), "X")
+        numbers = as_array(matrix.numbers(pairs.rows[some]))
         rows = np.array(list(map(exact, numbers.flat)), object).reshape(numbers.shape)
         rows = np.hstack([rows, ones[some].astype(object)])
         return (blocks[some].toarray()[:, :, None] * rows[:, None]).reshape(len(some), -1)

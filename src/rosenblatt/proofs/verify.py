@@ -104,7 +104,7 @@ def must_balance(matrix: ExactMatrix, signs: np.ndarray, intercept: bool) -> boo
     for as in `score_bounds`.
     """
     matrix, size = matrix.nearest_doubles(), len(signs)
-    columns = as_array(matrix.floats, "X").T
+    columns = as_array(matrix.floats).T
     if matrix.originals:  # A float of zero may stand for a number that isn't.
         columns = columns[matrix.integers(np.arange(size)).used]
     else:
