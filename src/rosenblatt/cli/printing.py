@@ -56,6 +56,12 @@ def print_training(report: dict[str, Any]) -> None:
     print_fact("Features", f"{report['features']:,}")
     if report["estimator"] != "perceptron":
         print_fact("Estimator", report["estimator"])
+    if report.get("weight") is not None:
+        print_fact(
+            "Weights", f"from the column {report['weight']}, in training and in these figures"
+        )
+    if report.get("balanced"):
+        print_fact("Classes", "counted alike, in training and in the probabilities (--balanced)")
     reason = _STOP_REASONS.get(report["stop_reason"], f", {report['stop_reason']}")
     print_fact("Epochs", f"{report['epochs']:,}{reason}")
     where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])

@@ -59,6 +59,12 @@ def train(
     margin: Annotated[
         float | None, _learning("--margin", "The margin, in mean squared row lengths.", min=0)
     ] = None,
+    balanced: Annotated[
+        bool, _learning("--balanced", "Count every class alike, however rare it is.", None)
+    ] = False,
+    weight: Annotated[
+        str | None, _learning("--weight", "A column that says how much each row counts.", "COLUMN")
+    ] = None,
     seed: Annotated[int, _learning("--seed", "Fixes the order of the rows.", min=0)] = 0,
     holdout: Annotated[
         bool, _learning("--holdout/--no-holdout", "Measure and calibrate on held-out rows.", None)
@@ -99,6 +105,8 @@ def train(
         "degree": degree,
         "epochs": epochs,
         "margin": margin,
+        "balanced": balanced,
+        "weight": weight,
         "seed": seed,
         "holdout": holdout,
         "ngrams": ngrams,

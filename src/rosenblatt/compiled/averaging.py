@@ -24,6 +24,8 @@ DIALS = np.dtype(
         ("l1_rate", "f8"),
         ("fit_intercept", "?"),
         ("averaging", "?"),
+        ("draws_margin", "?"),
+        ("first_draw", "i8"),  # Keeps learners that start together from drawing alike.
         ("scale", "f8"),
         ("scale_sum", "f8"),
         ("l1_owed", "f8"),  # The L1 penalty that a weight would have paid, had it always been able.

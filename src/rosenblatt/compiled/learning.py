@@ -7,6 +7,7 @@ import numpy as np
 from rosenblatt.compiled import simd
 from rosenblatt.compiled.averaging import BIAS_SUM, LAST_UPDATE, State
 from rosenblatt.compiled.compiling import frozen, inlined, lean_kernel
+from rosenblatt.compiled.drawn_margins import find_updates
 from rosenblatt.compiled.penalties import clip_row, fold_scale, smallest_scale
 from rosenblatt.compiled.row_operations import (
     NOT_SKIMMED,
@@ -29,7 +30,6 @@ from rosenblatt.compiled.update_rules import (
     Targets,
     class_weight,
     direction,
-    find_mistakes,
     skim,
     unit_count,
 )
@@ -118,7 +118,7 @@ def learn(
         updates, position, block = 0, start, next_block(order, start, last)
         while position < stop:
             skimmed = NOT_SKIMMED
-            if l1_paid is None and scale == 1:
+            if l1_paid is None and scale == 1 and not dials.draws_margin:
                 stretch, limits = (order, position, stop), (margin, peak, bias_peak)
                 skimmed = skim(targets, rows, stretch, weights, limits)
             is_wrong = skimmed >= 0
@@ -141,7 +141,8 @@ def learn(
                     scoring = Scoring(
                         rows, row, slot, weights.w, scale, weights.bias, slack, scratch
                     )
-                    count = find_mistakes(targets, scoring, margin)
+                    time = dials.rows_seen + position - start
+                    count = find_updates(targets, scoring, dials, time)
                     if count == NOT_FINITE:
                         return -1 - row
 

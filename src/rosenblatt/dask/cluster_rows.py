@@ -108,4 +108,4 @@ def merged(new: Callable[[], T], *parts: T) -> T:
 
 
 def shard_of(job: Job, features: Features, block: Block) -> Shard:
-    return Shard(*job.examples(features, block.usable()))
+    return Shard(*job.examples(features, block.usable()), job.row_steps(block.tags))

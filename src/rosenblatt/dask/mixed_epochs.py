@@ -134,6 +134,7 @@ def learn(
     learner.threads = 1  # Dask shares out the cores.
     order = None if split is None else split.kept.copy()
     own_seed = None if seed is None else derived_seed(seed, start.rows_seen, number)
+    learner.state.dials["first_draw"] = (own_seed or 0) % 2**32
     learner.learn(shard.rows, shard.targets, shard.weights, order, own_seed)
     return learner, ~learner.quiet_units(0) | (before is not None and before[1])
 

@@ -176,6 +176,7 @@ def read_file(request: TrainingInput, plan: Plan, number: int) -> tuple[Findings
         with opening as source:
             if is_afresh and source.layout.numeric != plan.layout.numeric:
                 raise WordsAmongNumbers(f"{path} has words among its numbers.")
+            source.weigh_by(request.settings.weight)
             earlier = request.earlier
             watch = ColumnWatch(earlier.growing_features, earlier.report) if earlier else None
             for batch in watch.over(source.batches()) if watch else source.batches():

@@ -13,6 +13,8 @@ from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome, Stopper
 
 Report = Callable[[float, str], None]
+WeightedRows = tuple[Matrix, np.ndarray, np.ndarray | None]
+"""Rows, their targets, and their weights if they have any."""
 
 
 def fit_rows(
@@ -72,7 +74,7 @@ def fit_rows(
 
 def fit_batches(
     learner: LinearLearner,
-    batches: Callable[[int], Iterable[tuple[Matrix, np.ndarray]]],
+    batches: Callable[[int], Iterable[WeightedRows]],
     schedule: Schedule,
     report: Report | None = None,
 ) -> Outcome:

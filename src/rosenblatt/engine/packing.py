@@ -47,7 +47,7 @@ def padded(count: int) -> int:
 
 
 def new_scratch(units: int, dtype: np.dtype, rows: Matrix = None) -> Scratch:
-    dots = aligned_zeros((BLOCK + 1, padded(units)), dtype, feature_major=False)
+    dots = aligned_zeros((BLOCK + 2, padded(units)), dtype, feature_major=False)
     return fitted_to(Scratch(dots, np.zeros(units + 2, np.int64), _NO_COLUMNS), rows)
 
 

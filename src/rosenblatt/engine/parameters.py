@@ -54,6 +54,8 @@ class Rule:
     penalty: str | None = None
     alpha: float = 1e-4
     l1_ratio: float = 0.15
+    draws_margin: bool = False
+    """Whether `margin` is only the mean of those that `compiled/drawn_margins.py` draws."""
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -65,6 +67,7 @@ class Rule:
             penalty=checked_choice("penalty", self.penalty, None, "l2", "l1", "elasticnet"),
             alpha=checked_number("alpha", self.alpha, 0),
             l1_ratio=checked_number("l1_ratio", self.l1_ratio, 0, 1),
+            draws_margin=checked_choice("draws_margin", self.draws_margin, True, False),
         )
 
     @property

@@ -81,7 +81,7 @@ class TrainingState:
         self.rule, self.state = rule, self.state._replace(dials=dials)
         if dials["averaging"][0] and not rule.average:
             self._forget_average()
-        for name in ("eta", "margin", "decay", "l1_rate", "fit_intercept"):
+        for name in ("eta", "margin", "decay", "l1_rate", "fit_intercept", "draws_margin"):
             dials[name] = getattr(rule, name)
         dials["averaging"] = bool(rule.average)
         if rule.penalty:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_FEATURE_INDEX = 1 << 26
-TAGS = np.dtype([("label", np.int32), ("group", np.uint32), ("serial", np.uint32)])
-"""A row's code in a `LabelTally`, a hash that its copies share, and its number in the data."""
+TAGS = np.dtype([("label", "i4"), ("group", "u4"), ("serial", "u4"), ("weight", "f4")])
+"""A row's code in a `LabelTally`, a hash that its copies share, its number, and its weight."""
 NO_TAGS = np.empty(0, TAGS)
 _GOLDEN = 0x9E3779B97F4A7C15
 

@@ -20,6 +20,8 @@ class LabelTally:
         self._blanks = dict.fromkeys(missing, "")
         self.codes: dict[str, int] = {}
         self.counts = np.zeros(0, np.int64)
+        self.weights = np.zeros((2, 0))
+        """The sum of the rows' weights, and of their squares."""
         self.places: dict[str, str] = {}
 
     def add(self, batch: Batch) -> np.ndarray:
@@ -32,7 +34,12 @@ class LabelTally:
             self._learn(labels, batch)
             known = labels.cast(pl.Enum(list(self.codes)))
         codes = known.to_physical().to_numpy().astype(np.int32)
-        self._count(np.bincount(codes))
+        counts = np.bincount(codes, minlength=len(self.codes))
+        if batch.weights is None:
+            self._count(slice(None), counts, counts)
+        else:
+            sums = [np.bincount(codes, batch.weights**power, len(counts)) for power in (1, 2)]
+            self._count(slice(None), counts, np.array(sums))
         return codes
 
     def _learn(self, labels: pl.Series, batch: Batch) -> None:
@@ -49,11 +56,14 @@ class LabelTally:
     def merge(self, other: "LabelTally") -> None:
         codes = [self.codes.setdefault(spelling, len(self.codes)) for spelling in other.codes]
         self.places = other.places | self.places
-        self._count(np.bincount(codes, other.counts).astype(np.int64) if codes else other.counts)
+        self._count(codes, other.counts, other.weights)
 
-    def _count(self, counts: np.ndarray) -> None:
-        self.counts = np.pad(self.counts, (0, len(self.codes) - len(self.counts)))
-        self.counts[: len(counts)] += counts
+    def _count(self, codes: slice | list[int], counts: np.ndarray, weights: np.ndarray) -> None:
+        if new := len(self.codes) - len(self.counts):
+            self.counts = np.pad(self.counts, (0, new))
+            self.weights = np.pad(self.weights, ((0, 0), (0, new)))
+        self.counts[codes] += counts
+        self.weights[:, codes] += weights
 
     def by_spelling(self) -> dict[str, int]:
         return dict(zip(self.codes, self.counts.tolist(), strict=True))

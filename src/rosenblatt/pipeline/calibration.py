@@ -13,18 +13,21 @@ _STEPS = 40
 _PRIOR = 10.0  # The precision of a class's log sharpness, before any row is seen.
 
 
-def fit_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """An array of shape (1, classes) for competing classes, and (2, units) for yes-or-no units."""
+def fit_sharpness(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """An array of shape (1, classes) for competing classes, and (2, units) for yes-or-no units.
+
+    The `weights` are positive, in one column, or one for each unit of a layer.
+    """
     scores = scores.astype(np.float64)
     if targets.ndim == 1 and scores.shape[1] > 1:
-        return _class_sharpness(scores, targets)[None]
-    sharpness = np.empty((2, scores.shape[1]))
+        return _class_sharpness(scores, targets, weights[:, 0] / weights.mean())[None]
+    sharpness, weights = np.empty((2, scores.shape[1])), np.broadcast_to(weights, scores.shape)
     for unit, truth in enumerate(targets.reshape(len(scores), -1).T.astype(int)):
         pairs = np.column_stack([np.zeros(len(scores)), scores[:, unit]])
         for answer in (0, 1):
             rows = (pairs[:, 1] > 0) == answer
             rows |= rows.sum() < 30  # Too few to stand alone.
-            sharpness[answer, unit] = _best_sharpness(pairs[rows], truth[rows])
+            sharpness[answer, unit] = _best_sharpness(pairs[rows], truth[rows], weights[rows, unit])
     return sharpness
 
 
@@ -56,39 +59,39 @@ def _softmax(scores: np.ndarray) -> np.ndarray:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def _class_sharpness(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _class_sharpness(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Newton steps on each class's log sharpness, which a prior pulls toward the common one."""
-    common = _best_sharpness(scores, targets)
+    common = _best_sharpness(scores, targets, weights)
     gaps, (rows, classes) = _below_best(scores) * common, scores.shape
-    wanted = np.bincount(targets, gaps[np.arange(rows), targets], classes)
-    wanted = (rows * wanted + 2 * gaps.sum(axis=0) / classes) / (rows + 2)
+    wanted = np.bincount(targets, weights * gaps[np.arange(rows), targets], classes)
+    wanted = (rows * wanted + 2 * (weights @ gaps) / classes) / (rows + 2)
     logs = np.zeros(classes)
     for _ in range(_STEPS):
         factors = np.exp(logs)
         weighted = _softmax(gaps * factors) * gaps
-        slope = (weighted.sum(axis=0) - wanted) * factors + _PRIOR * logs
-        curvature = (weighted * gaps).sum(axis=0) * factors**2 + _PRIOR + np.abs(slope)
+        slope = (weights @ weighted - wanted) * factors + _PRIOR * logs
+        curvature = weights @ (weighted * gaps) * factors**2 + _PRIOR + np.abs(slope)
         logs -= slope / curvature
         if np.abs(slope / curvature).max() < 0.01:
             break
     return common * np.exp(logs)
 
 
-def _best_sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
+def _best_sharpness(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
     """The log loss is convex in the sharpness, so guarded Newton steps find its least."""
     scores = scores - scores.mean(axis=1, keepdims=True)
     spread = float(np.abs(scores).mean())
     if not spread:
         return 1.0
-    scores /= spread
+    scores, weights = scores / spread, weights / weights.mean()
     # As in Platt scaling, n rows without an error support odds of about n to 1, not certainty.
-    wanted = scores[np.arange(len(scores)), targets].sum() / (len(scores) + 2)
+    wanted = (weights * scores[np.arange(len(scores)), targets]).sum() / (len(scores) + 2)
     low, high, sharpness = 1e-6, 1e4, 1.0
     for _ in range(_STEPS):
         weighted = _softmax(scores * sharpness) * scores
         expected = weighted.sum(axis=1)
-        slope = expected.mean() - wanted
-        curvature = ((weighted * scores).sum(axis=1) - expected**2).mean()
+        slope = (weights * expected).mean() - wanted
+        curvature = (weights * ((weighted * scores).sum(axis=1) - expected**2)).mean()
         low, high = (low, sharpness) if slope > 0 else (sharpness, high)
         step = slope / max(curvature, 1e-300)
         if abs(step) < 1e-4 * sharpness:

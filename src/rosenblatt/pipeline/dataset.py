@@ -101,7 +101,8 @@ class MemoryRows:
     ) -> tuple[Learner, Outcome]:
         X, targets = job.examples(features, self._block.usable())
         if not (kind := job.settings.learner).streams:
-            task = Task(job.rule(X), schedule, X, targets, len(job.classes), report=job.report)
+            table = job.weighting.class_steps(job.classes)
+            task = Task(job.rule(X), schedule, X, targets, len(job.classes), table, job.report)
             return kind.train(task, job.settings)
-        learner = start or job.new_learner(X)
-        return learner, fit_rows(learner, X, targets, schedule, report=job.report)
+        learner, steps = start or job.new_learner(X), job.row_steps(self._block.tags)
+        return learner, fit_rows(learner, X, targets, schedule, steps, report=job.report)

@@ -35,6 +35,7 @@ class FirstPass:
         tags = np.empty(block.rows, TAGS)
         tags["label"], tags["group"] = self.tally.add(batch), self.encoder.groups(block)
         tags["serial"] = np.arange(self.rows, self.rows + block.rows)
+        tags["weight"] = 1 if batch.weights is None else batch.weights
         block = block._replace(tags=tags)
         self.rows, self.nbytes = self.rows + block.rows, self.nbytes + block.nbytes
         return block

@@ -1,6 +1,6 @@
 """What every fit to one data set shares: its labels, its settings and any model to start from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from rosenblatt.features.statistics import Statistics, sample_share
 from rosenblatt.labels.classes import Classes
 from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.settings import Settings
+from rosenblatt.pipeline.weighting import Weighting
 
 
 class Start(NamedTuple):
@@ -43,6 +44,10 @@ class Job:
         """Those that have a label."""
         return int(self.first_pass.tally.counts[self.classes.has_label(self._targets)].sum())
 
+    @cached_property
+    def weighting(self) -> Weighting:
+        return Weighting.of(self.first_pass.tally, self.classes, balanced=self.settings.balanced)
+
     def has_label(self, tags: np.ndarray) -> np.ndarray:
         return self.classes.has_label(self._targets)[tags["label"]]
 
@@ -52,6 +57,10 @@ class Job:
     def examples(self, features: Features, block: Block) -> tuple[Matrix, np.ndarray]:
         """Labelled rows, as the engine takes them. The block is used up."""
         return features.matrix(block), self.targets(block.tags)
+
+    def row_steps(self, tags: np.ndarray) -> np.ndarray | None:
+        """What the engine multiplies each row's updates by, if the rows have weights."""
+        return None if self.settings.weight is None else self.weighting.row_steps(tags["weight"])
 
     def new_statistics(self) -> Statistics:
         encoder, nbytes = self.first_pass.encoder, self.first_pass.nbytes
@@ -70,14 +79,22 @@ class Job:
         values = sample.data if is_sparse(sample) else sample.ravel()
         mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
         is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
-        return self.settings.rule(mean_square, is_wide)
+        return replace(self.settings.rule(mean_square, is_wide), draws_margin=self._draws(is_wide))
+
+    def _draws(self, is_wide: bool) -> bool:
+        """A fixed margin is kept where it is asked for, and where it fits wide rows better."""
+        settings, has_rare = self.settings, self.weighting.has_rare_class(self.classes)
+        if settings.relative_margin is not None or not settings.learner.streams:
+            return False
+        return has_rare and len(self.classes) == 2 if is_wide else has_rare or not settings.epochs
 
     def new_learner(self, sample: Matrix) -> LinearLearner:
         classes, layer = len(self.classes), self.classes.multilabel
         feature_major = is_sparse(sample) and (classes > 2 or layer)
-        return LinearLearner(
-            self.rule(sample), classes, sample.shape[1], np.float32, layer, feature_major
-        )
+        rule = self.rule(sample)
+        learner = LinearLearner(rule, classes, sample.shape[1], np.float32, layer, feature_major)
+        learner.weigh_classes(self.weighting.class_steps(self.classes))
+        return learner
 
     def resumed_learner(self, features: Features) -> LinearLearner | None:
         """A copy of the start's, with room for new classes and columns."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.predictors import Predictor
+from rosenblatt.features.block import scattered
 from rosenblatt.labels.classes import Classes
 from rosenblatt.pipeline.calibration import fit_sharpness, probabilities
 from rosenblatt.pipeline.deciding import likeliest
@@ -13,13 +14,17 @@ from rosenblatt.pipeline.rarity import positive_class, rare_classes
 from rosenblatt.pipeline.scorecard import Scorecard, log_losses
 
 _CALIBRATION_SCORES = 500_000
+_ENOUGH_OF_A_CLASS = 200
 
 
 class Measure:
-    """A model's results on some rows, beside those of always giving the commonest answer."""
+    """A model's results on some rows, beside those of always giving the commonest answer.
 
-    def __init__(self, classes: Classes) -> None:
-        self.classes, self.card = classes, Scorecard(classes)
+    With a `Weighting.balance`, probabilities are those of a world whose classes are equally common.
+    """
+
+    def __init__(self, classes: Classes, balance: np.ndarray | None = None) -> None:
+        self.classes, self.card, self._balance = classes, Scorecard(classes), balance
         self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._sharpness: np.ndarray | None = None
 
@@ -37,12 +42,13 @@ class Measure:
             return
         scores = predictor.scores(X) / unit if self.card.is_ranked else None
         if (room := _CALIBRATION_SCORES // len(self.classes) + 500 - self.rows) > 0:
-            step = -(-len(targets) // room)
+            kept = np.flatnonzero(weights)
+            kept = kept[scattered(len(kept), room)]
             if scores is None:
-                some = predictor.scores(X[::step] if step > 1 else X) / unit
+                some = predictor.scores(X if len(kept) == len(targets) else X[kept]) / unit
             else:
-                some = scores[::step]
-            self._kept.append((some, targets[::step], weights[::step]))
+                some = scores[kept]
+            self._kept.append((some, targets[kept], weights[kept]))
             self._sharpness = None
         answers = predictor.predict(X) if scores is None else likeliest(scores, False)
         self.card.add(targets, answers, scores, weights=weights)
@@ -68,6 +74,11 @@ class Measure:
         return (self.card.support / self.card.weight).tolist()
 
     @property
+    def lacks_rare_rows(self) -> bool:
+        """Whether one of two classes has too few rows here for its figures to be steady."""
+        return self.card.is_ranked and self.card.support.min() < _ENOUGH_OF_A_CLASS
+
+    @property
     def merit(self) -> float:
         """One figure from 0 to 1 to choose between models by: accuracy, unless a class is rare."""
         if not rare_classes(self._shares, self.classes.multilabel):
@@ -79,8 +90,13 @@ class Measure:
     def sharpness(self, unit: float = 1) -> np.ndarray:
         """The calibration, for a predictor whose scores have the typical size `unit`."""
         if self._sharpness is None:
-            scores, targets, _ = self._sample()
-            self._sharpness = fit_sharpness(scores, targets)
+            scores, targets, weights = self._sample()
+            weights = weights[:, None]
+            if self._balance is not None and self.classes.multilabel:
+                weights = weights * np.where(targets, self._balance[:, 1], self._balance[:, 0])
+            elif self._balance is not None:
+                weights = weights * self._balance[targets, 1:]
+            self._sharpness = fit_sharpness(scores, targets, weights)
         return self._sharpness / unit
 
     @property

@@ -64,12 +64,12 @@ def fit(job: Job, data: Dataset) -> Fit:
 
 def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
     """Hold out fifths until enough rows have been measured, and then train afresh on all."""
-    measure = Measure(job.classes)
+    measure = Measure(job.classes, job.weighting.balance)
     for fold in range(FOLDS):
         bounds = fold / FOLDS, (fold + 1) / FOLDS
         if trained := _train(job, data.where(splitter.outside(*bounds))):
             measure.merge(_measure(job, trained, data.where(splitter.between(*bounds))))
-        if measure.rows >= _ENOUGH_HELD_OUT:
+        if measure.rows >= _ENOUGH_HELD_OUT and not measure.lacks_rare_rows:
             break
     latest, periods = None, earlier_and_latest(job, data, _MOST_HELD_OUT)
     if periods and (trained := _train(job, data.where(periods[0]))):
@@ -132,13 +132,14 @@ def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
 def _measure(job: Job, trained: Trained, data: Dataset) -> Measure:
     predictor = trained.learner.predictor()
     add = partial(_add_block, job, trained.features, predictor, _score_unit(trained, predictor))
-    return data.total(partial(Measure, job.classes), add)
+    return data.total(partial(Measure, job.classes, job.weighting.balance), add)
 
 
 def _add_block(
     job: Job, features: Features, predictor: Predictor, unit: float, measure: Measure, block: Block
 ) -> None:
-    measure.add(predictor, *job.examples(features, block.usable()), unit)
+    weights = block.tags["weight"] / np.float64(job.weighting.mean)
+    measure.add(predictor, *job.examples(features, block.usable()), unit, weights)
 
 
 def _score_unit(trained: Trained, predictor: Predictor) -> float:

@@ -34,6 +34,8 @@ class Settings(ColumnChoices):
     epochs: int | None = None
     relative_margin: float | None = None
     """Users write `margin`. It counts in mean squared row lengths, where a `Rule`'s is a score."""
+    balanced: bool = False
+    weight: str | int | None = None
     seed: int = 0
     holdout: bool = True
     ngrams: int = DEFAULT_NGRAMS
@@ -58,6 +60,11 @@ class Settings(ColumnChoices):
                 checked_count(name, getattr(self, name))
         if self.relative_margin is not None:
             checked_number("margin", self.relative_margin, 0, 1e6)
+        checked_choice("balanced", self.balanced, True, False)
+        if not isinstance(self.weight, str | int | None):
+            raise InputError("`weight` names a column of the data. Put the weights in a column.")
+        if self.weight is not None and not self.learner.streams:
+            raise InputError(f"The {self.estimator} estimator takes --balanced, but not --weight.")
         checked_count("seed", self.seed, 0)
         if checked_count("ngrams", self.ngrams) > MAX_NGRAMS:
             raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")

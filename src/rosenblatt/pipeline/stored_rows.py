@@ -7,9 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from rosenblatt.engine.epochs import fit_batches
+from rosenblatt.engine.epochs import WeightedRows, fit_batches
 from rosenblatt.engine.linear_learner import LinearLearner
-from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.features.block import Block
@@ -56,15 +55,15 @@ class StoredRows:
         random, chosen = np.random.default_rng(schedule.seed), all_of(*self.choices)
         stretches = self.store.stretches(len(job.classes))
 
-        def examples() -> Iterator[tuple[Matrix, np.ndarray]]:
+        def examples() -> Iterator[WeightedRows]:
             for block in self.store.windows(stretches, random):
                 if (block := block.where(chosen(block.tags)) if self.choices else block).rows:
-                    yield job.examples(features, block)
+                    yield *job.examples(features, block), job.row_steps(block.tags)
 
-        def epoch(number: int) -> Iterator[tuple[Matrix, np.ndarray]]:
+        def epoch(number: int) -> Iterator[WeightedRows]:
             done = 0
-            for X, targets in _one_ahead(examples(), pool):
-                yield X, targets
+            for X, targets, steps in _one_ahead(examples(), pool):
+                yield X, targets, steps
                 done += len(targets)
                 if job.report:
                     job.report(number + done / job.rows, f"epoch {number + 1}")

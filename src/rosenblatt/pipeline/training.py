@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from rosenblatt.sequences.word_list import Lexicon
 
 _KEPT_ON_RESUMING = (
-    *("estimator", "kernel", "gamma", "degree", "margin"),
+    *("estimator", "kernel", "gamma", "degree", "margin", "balanced"),
     *("numeric", "categorical", "text", "ignore", "day_first", "ngrams"),
 )
 
@@ -86,8 +86,8 @@ def train(
         For sentences: "tag", which CoNLL files need not say, or "segment", with a list of words.
     **choices
         The options of `rosenblatt train`: `estimator`, `kernel`, `gamma`, `degree`, `epochs`,
-        `margin`, `seed`, `holdout`, `numeric`, `categorical`, `text`, `ignore`, `day_first`,
-        `ngrams`, `max_features` and `exact_labels`.
+        `margin`, `balanced`, `weight`, `seed`, `holdout`, `numeric`, `categorical`, `text`,
+        `ignore`, `day_first`, `ngrams`, `max_features` and `exact_labels`.
 
     Examples
     --------
@@ -134,9 +134,11 @@ def open_for_training(
     earlier: Model | None,
 ) -> Iterator[Source]:
     if earlier is None:
-        choices: dict[str, Any] = {"as_number": settings.numeric, "ignore": settings.ignore}
+        ignored = [*settings.ignore, *([] if settings.weight is None else [settings.weight])]
+        choices: dict[str, Any] = {"as_number": settings.numeric, "ignore": ignored}
         as_text = (*settings.categorical, *settings.text)
         with open_data(data, reading, label, as_text=as_text, **choices) as source:
+            source.weigh_by(settings.weight)
             yield source
         return
     given, defaults = settings.options(), Settings().options()
@@ -147,6 +149,7 @@ def open_for_training(
     _start_of(earlier)  # A model that can't go on is refused before any file is read.
     with earlier.open(data, reading, label, need_label=True) as rows:
         assert isinstance(rows.source, Source)
+        rows.source.weigh_by(settings.weight)
         yield rows.source
 
 
@@ -204,6 +207,8 @@ def new_job(
     job = Job(first_pass, classes, settings, _start_of(earlier) if earlier else None)
     if not job.rows:
         raise InputError(f"No row of {origin.name} has a label.")
+    if not job.weighting.shares.any() and settings.weight is not None:
+        raise InputError(f"Every row of {origin.name} that has a label has the weight 0.")
     if len(classes) < 2:
         raise InputError(
             f"Every row of {origin.name} has the label {shown(classes.names[0])}, but a classifier "

@@ -34,6 +34,8 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
         "columns": _describe_columns(layout, fit),
         "features": fit.trained.features.width,
         "estimator": job.settings.estimator,
+        "balanced": job.settings.balanced,
+        "weight": None if job.settings.weight is None else str(job.settings.weight),
         "resumed": job.start is not None,
         "epochs": len(fit.trained.outcome.mistakes),
         "stop_reason": fit.trained.outcome.stop_reason,

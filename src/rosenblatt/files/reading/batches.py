@@ -24,6 +24,9 @@ class Batch:
     file: str
     lines: np.ndarray
     labels: pl.Series | None = None
+    weights: np.ndarray | None = None
+    copied: pl.DataFrame | None = None
+    """The columns that `Source.copy_columns` names, as they were typed."""
     progress: float = 1.0
     unit: str = "line"
 

@@ -43,6 +43,15 @@ def match_columns(layout: Layout, wanted: Sequence[str], table: TableReader) -> 
     return in_order
 
 
+def locate(wanted: ColumnKey, matched: dict[str, int], table: TableReader) -> tuple[str, int]:
+    """A column's name and position. Without a header, it may go by its name in training."""
+    names = column_names(table.header, table.width)
+    if isinstance(wanted, str) and wanted in matched and wanted not in names:
+        return wanted, matched[wanted]
+    name = find_column(wanted, names, table.name)
+    return name, names.index(name)
+
+
 def _by_name(layout: Layout, names: Sequence[str]) -> dict[str, int]:
     exact, known = {name: position for position, name in enumerate(names)}, set(layout.names)
     loose = {loosely(name): exact[name] for name in names if name not in known}

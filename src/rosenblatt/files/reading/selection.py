@@ -1,7 +1,7 @@
 """The step from a table's raw cells to a batch of the features and the label that are wanted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,8 @@ from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, is_ambiguous, 
 from rosenblatt.files.reading.table_reader import BatchTask, TableReader, WordsAmongNumbers
 from rosenblatt.phrases import shown
 
+_HEAVIEST = 1e30
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -27,6 +29,8 @@ class Selection:
     units: dict[str, str]  # The columns that are numbers.
     vectors: dict[str, list[str]]  # The columns that are lists, with the features in each.
     as_typed: bool = False  # Whether to give numbers as plain decimal text.
+    copied: dict[str, int] = field(default_factory=dict)
+    weight: tuple[str, int] | None = None  # The column's name and position.
 
     @property
     def labels(self) -> Sequence[str]:
@@ -37,12 +41,20 @@ class Selection:
         columns = [name for name in self.features if name in self.positions]
         wanted = [self.positions[n] for n in (*columns, *self.vectors, *self.labels)]
         numeric = {self.positions[name] for name, unit in self.units.items() if not unit}
-        for task in table.tasks(wanted, numeric, self.as_typed):
+        if self.weight:
+            wanted.append(self.weight[1])
+            numeric.add(self.weight[1])
+        wanted = list(dict.fromkeys([*wanted, *self.copied.values()]))
+        for task in table.tasks(wanted, numeric - {*self.copied.values()}, self.as_typed):
             yield partial(self._finish, task, columns, table.spelling)
 
     def _finish(self, task: BatchTask, names: list[str], spelling: Spelling) -> TableBatch:
         batch = task()
         frame, parts = batch.frame, []
+        if self.copied:
+            batch.copied = pl.DataFrame({name: frame[str(at)] for name, at in self.copied.items()})
+        if self.weight:
+            batch.weights = _weights(batch, self.weight[0], frame[str(self.weight[1])], spelling)
         for name, features in self.vectors.items():
             cells = frame.drop_in_place(str(self.positions[name])).alias(name)
             parts.append(vector_cells.spread(cells, features, batch, self.as_typed))
@@ -75,6 +87,18 @@ class Selection:
         for at, name in enumerate(names):
             columns[name] = numbers.slice(at * len(batch), len(batch))
         return pl.DataFrame(columns)
+
+
+def _weights(batch: TableBatch, name: str, cells: pl.Series, spelling: Spelling) -> np.ndarray:
+    cells = vector_cells.as_text(cells) if cells.dtype == pl.List else cells
+    weights = (cells if cells.dtype.is_numeric() else spelling.read(cells)[1]).to_numpy()
+    if len(wrong := np.flatnonzero(~((weights >= 0) & (weights <= _HEAVIEST)))):
+        cell = cells[int(wrong[0])]
+        raise InputError(
+            f"{batch.place(wrong[0])}, column {shown(name)}: a weight must be a number from 0 to "
+            f"{_HEAVIEST:g}, not {'an empty cell' if cell is None else shown(cell)}."
+        )
+    return weights
 
 
 def _not_numbers(

@@ -18,14 +18,14 @@ from rosenblatt.files.reading.frames import MemoryReader
 from rosenblatt.files.reading.inference import infer_layout
 from rosenblatt.files.reading.layout import ColumnKey, LabelKeys, Layout, find_column, label_keys
 from rosenblatt.files.reading.libsvm import LibsvmReader
-from rosenblatt.files.reading.matching import match_columns, relabelled
+from rosenblatt.files.reading.matching import locate, match_columns, relabelled
 from rosenblatt.files.reading.numbers import Spelling
 from rosenblatt.files.reading.one_hot_labels import OneHotWatch
 from rosenblatt.files.reading.selection import Selection
 from rosenblatt.files.reading.stray_words import StrayWords
 from rosenblatt.files.reading.streams import File, find_files
 from rosenblatt.files.reading.table_reader import NoRows, TableReader, WordsAmongNumbers
-from rosenblatt.phrases import listed
+from rosenblatt.phrases import listed, shown
 
 T = TypeVar("T")
 
@@ -82,6 +82,8 @@ class Source:
         self._options, self._cleanup, self._like = options, cleanup, like
         self._need_label, self._columns, self._as_typed = need_label, columns, as_typed
         self._chosen = [*as_text, *as_number]
+        self._copied: Sequence[ColumnKey] = ()
+        self._weight: ColumnKey | None = None
         paths = [data] if isinstance(data, str | os.PathLike) else data
         self._files: list[File] = []
         if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
@@ -148,6 +150,27 @@ class Source:
     def column(self, wanted: ColumnKey) -> str:
         """The name of the column with this name, or at this position from 1."""
         return find_column(wanted, self.layout.names, self._first.name)
+
+    def copy_columns(self, columns: Sequence[ColumnKey]) -> None:
+        """Have each batch carry these columns too, whether or not training had them."""
+        self._copied = columns
+        if columns:
+            self._select(self._table("to keep"))
+
+    def weigh_by(self, column: ColumnKey | None) -> None:
+        """Have each batch carry its rows' weights, from this column if one is named."""
+        self._weight = column
+        if column is not None:
+            chosen = self._select(self._table("of weights"))
+            if chosen.weight and chosen.weight[1] in map(chosen.positions.get, chosen.labels):
+                raise InputError(
+                    f"The column {shown(chosen.weight[0])} is the label, not a weight."
+                )
+
+    def _table(self, purpose: str) -> TableReader:
+        if not isinstance(self._first, TableReader):
+            raise InputError(f"{self.name} is in LIBSVM format, which has no column {purpose}.")
+        return self._first
 
     def scan(self, consume: Callable[[Iterator[DataBatch]], T]) -> T:
         """Return `consume(batches)`, starting it again if a guess about a column proves wrong."""
@@ -276,6 +299,8 @@ class Source:
             {name: units[name] for name in columns if name in units},
             vectors,
             self._as_typed,
+            dict(locate(key, positions, table) for key in self._copied),
+            None if self._weight is None else locate(self._weight, positions, table),
         )
 
     def _settle(self) -> None:
