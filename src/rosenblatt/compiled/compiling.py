@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import types
@@ -129,7 +129,7 @@ def read_only(bundle: Bundle) -> Bundle:
     return bundle
 
 
-@intrinsic
+@cast(Callable[[Any], Any], intrinsic)
 def frozen(context: Any, array: types.Array) -> Any:
     """The same array, read-only, so that steps that only read it are compiled for one type."""
     return array.copy(readonly=True)(array), lambda context, builder, kinds, values: values[0]

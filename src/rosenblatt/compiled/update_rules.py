@@ -133,7 +133,7 @@ def _(targets: EachUnit, scoring: Scoring, margin: float) -> int:
 
 @find_mistakes.on(OneVsRest)
 def _(targets: OneVsRest, scoring: Scoring, margin: float) -> int:
-    own = np.int64(targets.labels[scoring.row])
+    own: Any = np.int64(targets.labels[scoring.row])
     suspects = contenders(scoring, own, -margin - scoring.slack)
     scoring.scratch.units[suspects] = own
     count = 0
@@ -146,8 +146,8 @@ def _(targets: OneVsRest, scoring: Scoring, margin: float) -> int:
 
 @find_mistakes.on(Joint)
 def _(targets: Joint, scoring: Scoring, margin: float) -> int:
-    own, units = np.int64(targets.labels[scoring.row]), scoring.scratch.units
-    doubt = 2 * scoring.slack
+    own: Any = np.int64(targets.labels[scoring.row])  # One type, so that steps compile once.
+    units, doubt = scoring.scratch.units, 2 * scoring.slack
     top = simd.top_score(scoring.scratch.dots, scoring.slot, scoring.scale, scoring.bias, own)
     excess = estimated_score(scoring, own) - top - margin
     if excess > doubt:

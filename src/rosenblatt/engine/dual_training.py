@@ -70,7 +70,7 @@ def fit_dual(
     """
     rows, count = task.rows, len(task.codes)
     if kernel.name == "linear":  # The primal loop makes the same updates, in linear time.
-        learner, updates, outcome = record_fit(task)
+        learner, updates, outcome = record_fit(task, seeks_conflict=True)
         linear = learner.predictor()
         positions, dual_coef = _add_up(updates, task, learner.units, outcome)
         support, intercept = as_doubles(rows[positions]), linear.intercept.astype(np.float64)

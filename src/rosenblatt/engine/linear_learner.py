@@ -88,7 +88,7 @@ class LinearLearner(TrainingState):
 
     def predictor(self, last: bool = False) -> LinearPredictor:
         """The model that the rule asks for, or else the `last` weights. It shares no memory."""
-        state, order = self.state, "F" if self.is_feature_major else "C"
+        state = self.state
         # Copying a small model costs less than compiling for a second order.
         if self.is_feature_major and state.w.size <= _SMALL_MODEL:
             state = state._replace(w=state.w.copy("C"), sums=state.sums.copy("C"))
@@ -103,7 +103,8 @@ class LinearLearner(TrainingState):
         share_out(publish_columns, self.n_features, coef.size >> 20, self.threads)
         if not all(finite):
             raise overflow_error("the weights grew", self.dtype)
-        return LinearPredictor(np.asarray(coef, order=order), intercept, self.layer)
+        coef = np.asfortranarray(coef) if self.is_feature_major else coef
+        return LinearPredictor(coef, intercept, self.layer)
 
 
 class Passes:

@@ -47,7 +47,7 @@ class _EnoughUpdatesError(Exception):
     pass
 
 
-def record_fit(task: Task, max_updates: int | None = None) -> History:
+def record_fit(task: Task, max_updates: int | None = None, seeks_conflict: bool = False) -> History:
     """Train, and stop early after the row that brings the updates to `max_updates`.
 
     The learner may then be further on than the record.
@@ -61,7 +61,14 @@ def record_fit(task: Task, max_updates: int | None = None) -> History:
 
     learner.listener = listen
     try:
-        outcome = fit_rows(learner, task.rows, task.codes, task.schedule, report=task.report)
+        outcome = fit_rows(
+            learner,
+            task.rows,
+            task.codes,
+            task.schedule,
+            report=task.report,
+            seeks_conflict=seeks_conflict,
+        )
     except _EnoughUpdatesError:
         times = (updates := np.concatenate(parts))["time"]
         kept = times.searchsorted(times[(max_updates or 0) - 1], "right")
