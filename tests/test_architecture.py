@@ -19,7 +19,7 @@ HOMES = {
     "matplotlib": {"plots"},
     "sklearn": {"estimators"},
     "dask": {"dask"},
-    "polars": {"files", "pipeline", "estimators"},
+    "polars": {"files", "pipeline", "estimators", "exact", "cli"},
 }
 
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rosenblatt
 from rosenblatt.files.reading import limits
@@ -210,3 +211,13 @@ def test_a_model_file_holds_no_word_or_address_of_one_row(tmp_path):
         assert private not in content
     assert b'"w1"' in content
     assert b"user3@" in content
+
+
+def test_a_thousand_classes_are_learned_as_well_as_by_fishers_discriminant():
+    random = np.random.default_rng(0)
+    y = random.integers(1_200, size=26_000)
+    X = random.normal(0, 3, (1_200, 10))[y] + random.normal(size=(26_000, 10))
+    X = X @ (np.eye(10) + random.normal(0, 0.3, (10, 10)))
+    table = pl.DataFrame(X).with_columns(y=pl.Series(y).cast(str) + "k")
+    peer = LinearDiscriminantAnalysis().fit(X[:20_000], y[:20_000]).score(X[20_000:], y[20_000:])
+    assert rosenblatt.train(table[:20_000]).score(table[20_000:]) > peer - 0.015

@@ -17,6 +17,10 @@ _CALIBRATION_SCORES = 500_000
 _ENOUGH_OF_A_CLASS = 200
 
 
+def _calibration_rows(classes: int) -> int:
+    return _CALIBRATION_SCORES // classes + min(500, 2 * _CALIBRATION_SCORES // classes)
+
+
 class Measure:
     """A model's results on some rows, beside those of always giving the commonest answer.
 
@@ -41,7 +45,7 @@ class Measure:
         if not weights.any():
             return
         scores = predictor.scores(X) / unit if self.card.is_ranked else None
-        if (room := _CALIBRATION_SCORES // len(self.classes) + 500 - self.rows) > 0:
+        if (room := _calibration_rows(len(self.classes)) - self.rows) > 0:
             kept = np.flatnonzero(weights)
             kept = kept[scattered(len(kept), room)]
             if scores is None:

@@ -17,6 +17,7 @@ from rosenblatt.features.chain import Features
 from rosenblatt.features.scaling import Scaling
 from rosenblatt.features.statistics import Statistics
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows, all_of, none_of
+from rosenblatt.pipeline.head_start import head_start, needs_head_start
 from rosenblatt.pipeline.job import Job
 from rosenblatt.pipeline.measure import Measure
 from rosenblatt.pipeline.outliers import count_outliers
@@ -28,7 +29,7 @@ SMALL_BYTES = 24 << 20
 
 _FEWEST_TO_SPLIT = 10
 _ENOUGH_HELD_OUT = 5_000
-_LAST_PASS_MAY_COST = 0.003
+_LAST_PASS_MAY_COST, _CHECK_SCORES = 0.003, 3e7
 _HELD_OUT_ROWS, _MOST_HELD_OUT = 20_000, 0.1
 
 
@@ -57,7 +58,8 @@ def fit(job: Job, data: Dataset) -> Fit:
         result = _unmeasured(job, _train_main(job, data))
     else:
         is_small = job.first_pass.nbytes <= SMALL_BYTES or not job.settings.learner.streams
-        result = (_cross_validate if is_small else _train_once)(job, data, Splitter.of(job, data))
+        is_cheap = is_small and not needs_head_start(job)
+        result = (_cross_validate if is_cheap else _train_once)(job, data, Splitter.of(job, data))
     features, statistics = result.trained.features, result.trained.statistics
     return result._replace(outliers=count_outliers(features.step(Scaling), statistics, data))
 
@@ -102,9 +104,14 @@ def _with_last_pass(job: Job, trained: Trained, held: Dataset) -> Trained:
     last, _ = held.train(job, features, learner.copy(), one_pass)
     assert isinstance(last, LinearLearner)
     last.separated[:] = outcome.converged
-    before, after = (Trained(features, each, outcome, statistics) for each in (learner, last))
-    old, new = (_measure(job, each, MemoryRows(statistics.sample)) for each in (before, after))
-    return after if new.accuracy >= old.accuracy - _LAST_PASS_MAY_COST else before
+    sample = statistics.sample
+    X, targets = job.examples(
+        features, sample.where(scattered(sample.rows, _CHECK_SCORES / len(job.classes)))
+    )
+    old, new = ((each.predictor().predict(X) == targets).mean() for each in (learner, last))
+    return Trained(
+        features, last if new >= old - _LAST_PASS_MAY_COST else learner, outcome, statistics
+    )
 
 
 def _train_main(job: Job, data: Dataset) -> Trained:
@@ -119,6 +126,8 @@ def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
     if not statistics.rows or not (features := job.features(statistics)).width:
         return None
     start, schedule = job.resumed_learner(features), job.settings.schedule(statistics.rows)
+    if needs_head_start(job):
+        start, schedule = head_start(job, data, features, statistics, schedule)
     learner, outcome = data.train(job, features, start, schedule, is_main=is_main)
     trained = Trained(features, learner, outcome, statistics)
     has_average = job.settings.learner.streams
