@@ -5,6 +5,7 @@ With "memory" as an argument, the peak memory of a whole process is measured ins
 """
 
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -63,6 +64,18 @@ def text(separator, ending, **style):
     return make
 
 
+def json_lines(rng):
+    words = np.array([f"w{at:x}" for at in range(30_000)])
+    texts = [" ".join(row) for row in rng.choice(words, (ROWS, 30)).tolist()]
+    columns = {"text": texts, "stars": rng.random(ROWS), "label": rng.integers(2, size=ROWS)}
+    return pl.DataFrame(columns).write_ndjson()
+
+
+def embeddings(rng):
+    cells = [str(row) for row in rng.normal(size=(2000, 384)).round(6).tolist()]
+    return "".join(f'"{cell}",{at % 2}\n' for at, cell in enumerate(cells))
+
+
 def pandas_csv(**options):
     return "pandas", lambda path: len(pd.read_csv(path, header=None, **options))
 
@@ -89,6 +102,12 @@ WORKLOADS = {
         text("\t", ' 5" long', quote_style="never"),
         pandas_csv(sep="\t", quoting=3),
     ),
+    "JSON Lines": (
+        "rows.jsonl",
+        json_lines,
+        ("pandas", lambda path: len(pd.read_json(path, lines=True))),
+    ),
+    "CSV, lists of 384 numbers": ("lists.csv", embeddings, pandas_csv(converters={0: json.loads})),
 }
 
 

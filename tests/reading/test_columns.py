@@ -88,6 +88,11 @@ def test_pandas_numeric_header(read, frame, index):
         assert read(text, like=data.layout, need_label=False).rows == data.rows
 
 
+def test_any_numbers_above_an_index_are_a_header(read):
+    text = pd.DataFrame(np.c_[X[:, :2], Y], columns=[7, 3, 1]).to_csv().replace("\n", ",\n")
+    assert read(text).rows == ROWS
+
+
 def test_a_first_row_that_may_be_either_is_pointed_out(read):
     data = read("0,1,2\n" + "".join(f"{k % 4},{k % 5},{k % 3}\n" for k in range(30)))
     assert len(data.rows) == 31

@@ -155,12 +155,13 @@ def damaged(content, at):
         ('{\n  "x": [1, 2]\n}', "not JSON Lines"),
         ('{"x":{"0":1,"1":2},"y":{"0":0,"1":1}}', "not JSON Lines"),
         ('{"x": 1, "y": 0}\n\n{"x": 2, "y"}\n', "line 3 isn't a JSON object"),
+        ('// Mine\n{"x": 1, "y": 0}\n', "line 1 isn't a JSON object"),
         ("@relation r\n@attribute x real\n", "no @data"),
         ("@relation r\n@attribute x real\n@attribute y real\n@data\n1,2\n3\n", "line 6 has 1 cell"),
         ("@relation r\n@attribute x real\n@attribute y real\n@data\n{5 1}\n", "line 5"),
         ("__label__a __label__b text\n__label__a more\n", "line 1 has several labels"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_refusals_name_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):

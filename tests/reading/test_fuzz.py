@@ -3,9 +3,12 @@
 import contextlib
 import gzip
 import io
+import lzma
 import os
 import random
+import zipfile
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -20,6 +23,10 @@ TEXTS = [
     b" 1 2.5  3\t-1\n4 5 6\t1\n7 8 9\t1\n",
     b'pos\t1\t"good\nneg\t2\tbad"\npos\t3\tfine\n',
     b"+1 qid:1 1:0.5 3:1e-3 # c\n-1 2:1 2:2 1:0.12345678901234567890\n2,3 7:1\n",
+    b'{"x": 1.5, "e": [1, 2.5], "t": "a", "y": 0}\n{"x": null, "e": [0, 1.5], "t": "b", "y": 1}\n',
+    b"@relation r\n@attribute x real\n@attribute y {a,'b c'}\n@data\n1,a\n?,'b c' % d\n{0 3}\n",
+    b"__label__a some words\n__label__b more, words\n__label__a so\n",
+    b",0,1\n0,(1.5, 2),a\n1,(3, 4),b\n2,(5, 6),a\n",
 ]
 PIECES = [bytes([byte]) for byte in b'\n\n\r,,;\t\t  ""#:.-+e?019x\0\xff\xe9\x1a\x0b']
 PIECES += [
@@ -93,11 +100,20 @@ def test_any_text_can_follow_training_or_be_read_whole(read, file):
     assert whole > CASES / 8
 
 
-@pytest.mark.parametrize("writer", ["write_parquet", "write_excel", "gzip", "utf-16"])
+@pytest.mark.parametrize(
+    "writer", ["write_parquet", "write_excel", "gzip", "utf-16", "savez", "zip", "xz"]
+)
 def test_damaged_binary_files(read, writer):
     frame, out = pl.DataFrame({"x": [1.5, 2.5], "c": ["u", "v"], "y": [0, 1]}), io.BytesIO()
     if writer.startswith("write"):
         getattr(frame, writer)(out)
+    elif writer == "savez":
+        np.savez(out, X=np.eye(2), y=[0, 1])
+    elif writer == "zip":
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("rows.csv", TEXTS[0])
+    elif writer == "xz":
+        out.write(lzma.compress(TEXTS[0]))
     else:
         out.write(gzip.compress(TEXTS[0]) if writer == "gzip" else TEXTS[0].decode().encode(writer))
     assert read(out.getvalue()).labels[-1] in ("1", "p")
@@ -109,4 +125,4 @@ def test_damaged_binary_files(read, writer):
             refused += 1
         else:
             assert len(data.rows) == len(data.labels) == len(data.lines)
-    assert CASES / 4 < refused < CASES
+    assert CASES / 4 < refused <= CASES

@@ -54,7 +54,7 @@ _REFUSED_LINES = {
     ),
 }
 _TEXT_SIGNATURES = {
-    "jsonl": rb'\s*\{\s*"(?:[^"\\\n]|\\.)*+"\s*:',
+    "jsonl": rb'(?:(?:#|//|```).*+|\s)*+\{\s*"(?:[^"\\\n]|\\.)*+"\s*:',
     "arff": rb"(?i)(?:%.*+\n|\s)*+@relation\s",
 }
 _PAIR = re.compile(rb"(qid|[+-]?[0-9]+):[^:;]*")

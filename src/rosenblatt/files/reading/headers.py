@@ -239,16 +239,19 @@ class _Judge:
     def _is_from_pandas(self, at: int) -> bool:
         """Whether a row is the 0, 1, 2 that pandas writes for names, and can't be one of data."""
         columns = self._columns(at)
-        has_index = bool(columns) and columns[0][0] == ""
-        columns = columns[has_index:]
-        cells = [cell for cell, _ in columns]
-        counted = next((k for k, cell in enumerate(cells) if cell != str(k)), len(cells))
-        # A label that was joined on is called 0 as well.
-        if cells[counted:] not in ([], ["0"]) or len(cells) < 2 or not columns[0][1]:
+        while columns and not (columns[-1][0] or any(columns[-1][1])):
+            columns.pop()
+        if len(columns) < 2 or not columns[0][1]:
             return False
-        below = columns[-1][1]
-        if has_index:
-            index = self._columns(at)[0][1]
+        index = list(columns.pop(0)[1]) if columns[0][0] == "" else []
+        cells, below = [cell for cell, _ in columns], columns[-1][1]
+        counted = next((k for k, cell in enumerate(cells) if cell != str(k)), len(cells))
+        if len(index) > 2 and index == [*map(str, range(len(index)))]:
+            return True
+        # A label that was joined on is called 0 as well.
+        if cells[counted:] not in ([], ["0"]) or len(cells) < 2:
+            return False
+        if index:
             return len(set(index)) == len(index) and all(map(str.isdecimal, index))
         has_points = any("." in cell for _, column in columns for cell in column)
         is_new_class = len(cells) == counted > 2 and cells[-1] not in below
