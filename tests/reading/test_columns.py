@@ -175,6 +175,7 @@ def test_a_column_of_vectors(read, make):
     like = Layout.from_dict(data.layout.to_dict())
     new = read({"e": [[1.0, None, 3.0], None]}, like=like, need_label=False)
     assert new.rows == [(1, None, 3), (None, None, None)]
+    assert read(X, like=like, need_label=False).rows == data.rows
 
 
 @pytest.mark.parametrize(

@@ -135,3 +135,10 @@ def test_an_empty_cell_is_a_category_as_in_training(file):
     data = read_labelled(file("x,z,y\n1,u,a\n3,,b\n"))
     assert data.feature_names == ["x", "z=(empty)", "z=u"]
     assert data.X.tolist() == [[1, 0, 1], [3, 1, 0]]
+
+
+def test_a_folder_is_one_table(file, tmp_path):
+    file("x,y\n1.5,a\n", "0.csv"), file("y,x\nb,2\n", "1.csv")
+    data = read_labelled(tmp_path)
+    assert (data.X.tolist(), data.y.tolist()) == ([[1.5], [2]], ["a", "b"])
+    assert data.place(1).endswith("row 2")

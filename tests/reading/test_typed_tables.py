@@ -254,3 +254,9 @@ def test_one_long_text_repeated_is_refused_before_it_is_unpacked(read):
         assert len(content) < 100_000
         with pytest.raises(InputError, match=r"repeats .* 200 MB"):
             read(content)
+
+
+def test_an_arrow_table_from_pandas(read):
+    times = pd.date_range("2024-01-01 05:30", periods=3, tz=INDIA)
+    data = read(pa.Table.from_pandas(pd.DataFrame({"t": times, "y": [0, 1, 0]}, [7, 3, 9])))
+    assert (data.rows[0][0][:19], data.labels) == ("2024-01-01 00:00:00", ["0", "1", "0"])

@@ -17,6 +17,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block, Entries
 from rosenblatt.features.cells import Role
 from rosenblatt.features.encoder import UNSEEN, Encoder
+from rosenblatt.files.paths import matching_files
 from rosenblatt.files.reading import (
     Layout,
     NoRows,
@@ -112,9 +113,10 @@ def read_files(
 
 
 def _absolute(name: str) -> str:
+    name = os.path.expanduser(name)
     if os.path.exists(name):
         return os.path.abspath(name)
-    return os.path.join(glob.escape(os.getcwd()), name) if glob.glob(name) else name
+    return os.path.join(glob.escape(os.getcwd()), name) if matching_files(name) else name
 
 
 def _read_all(
@@ -158,7 +160,7 @@ def make_plan(request: TrainingInput, reads_all: bool, *names: str) -> Plan:
             described = source.name, source.description, source.layout
             return Plan(paths, *described, encoder, is_guess, source.notes, forced)
     except InputError as error:
-        if all(os.path.exists(name) or glob.glob(os.path.expanduser(name)) for name in names):
+        if all(os.path.exists(name) or matching_files(name) for name in names):
             raise
         raise InputError(f"{error} Every worker must see the files at the same path.") from error
 

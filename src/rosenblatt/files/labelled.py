@@ -75,7 +75,7 @@ def read_labelled(
     *,
     watch: Callable[[Source, Iterator[DataBatch]], Iterator[DataBatch]] = lambda _, rows: rows,
 ) -> LabelledData:
-    """Read all of one file. No number or label may be missing.
+    """Read all of a file or folder. No number or label may be missing.
 
     The batches pass through `watch`, which can refuse a file before all of it is in memory.
     """
@@ -90,11 +90,11 @@ def read_labelled(
         ignore=columns.ignore,
         as_typed=True,
     ) as source:
-        if len(source.paths) > 1:
-            raise InputError(f"Expected one file, but got {source.name}.")
         batches: list[Any] = source.scan(lambda rows: list(watch(source, rows)))
     lines = np.concatenate([batch.lines for batch in batches])
     rows = Batch(file=source.name, lines=lines, unit=batches[0].unit)
+    if len(source.paths) > 1:  # The parts of one table, whose rows are counted straight through.
+        rows = Batch(file=source.name, lines=np.arange(len(lines)) + 1, unit="row")
     targets = [pl.concat([batch.labels for batch in batches])]
     if source.layout.sparse:
         matrix = libsvm_matrix(batches, source.layout, rows)

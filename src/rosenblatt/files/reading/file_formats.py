@@ -88,10 +88,12 @@ def open_reader(
 
 def _binary_format(file: File, cleanup: ExitStack) -> str | None:
     with file.open() as (content, _):
-        start = content.read(16)
+        start = content.read(512)
     for signature, advice in _REFUSED_BINARY.items():
         if start.startswith(signature):
             raise InputError(f"{file.name} is {advice}.")
+    if start[257:263] in (b"ustar\0", b"ustar "):
+        raise InputError(f"{file.name} is a tar archive. Unpack it, and name the files to read.")
     if file.name.endswith(".mat") and b"\0" in start:  # Version 4 has no signature.
         raise InputError(f"{file.name} is {_REFUSED_BINARY[b'MATLAB 5.0 MAT']}.")
     if start.startswith(ZIP):

@@ -1,5 +1,7 @@
 """Tables whose columns already have types, and the frames from Python among them."""
 
+import os
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -20,6 +22,7 @@ from rosenblatt.files.reading.table_reader import BatchTask, TableReader, check_
 from rosenblatt.phrases import shown
 
 _KNOWN_MODULES = "builtins", "datetime", "decimal", "numpy"  # Whose values Polars takes.
+NAMELESS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 class FrameReader(TableReader):
@@ -150,6 +153,11 @@ def _by_text_size(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
     return (frame[start:end] for start, end in pairwise([*starts, frame.height]))
 
 
+def allow_offset_zones() -> None:
+    """Polars has no other way to open data with a time zone such as +05:30."""
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+
 @contextmanager
 def refusing(name: str, description: str) -> Iterator[None]:
     """Turn a library's complaint about damaged data into a clear error."""
@@ -173,6 +181,9 @@ class MemoryReader(FrameReader):
         with refusing(name, "a table"):
             header, columns = _columns(data)
             self._frame = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(columns)])
+        self.row_names = frozenset(
+            at for at, cell in enumerate(header or ()) if NAMELESS_INDEX.match(cell)
+        )
         super().__init__(name, "a data frame", header, len(columns), len(self._frame), options)
 
     def fetch(self, columns: list[str], start: int, count: int) -> pl.DataFrame:
@@ -191,6 +202,8 @@ def _columns(data: Any) -> tuple[list[str] | None, list[pl.Series]]:
         named = keys != list(range(len(keys)))
         return [*map(str, keys)] if named else None, [to_series(cells) for _, cells in data.items()]
     if isinstance(data, pl.DataFrame) or hasattr(data, "__arrow_c_stream__"):
+        if re.search(r"tz=[+-]", str(getattr(data, "schema", ""))):
+            allow_offset_zones()
         frame = pl.DataFrame(data)
         return frame.columns if any(frame.columns) else None, frame.get_columns()
     array = np.asarray(data, dtype=None if hasattr(data, "dtype") else object)

@@ -14,7 +14,7 @@ from rosenblatt.files.reading.layout import (
     column_names,
     find_column,
     loosely,
-    vector_features,
+    place_names,
 )
 from rosenblatt.files.reading.numbers import common_unit
 from rosenblatt.files.reading.table_reader import TableReader, check_width
@@ -129,7 +129,7 @@ def _default_label(
 def _vectors(table: TableReader, columns: dict[str, int]) -> dict[str, list[str]]:
     lengths = {name: length for name, at in columns.items() if (length := table.vector_length(at))}
     check_width(sum(lengths.values()), table.name)
-    vectors = {name: vector_features(name, length) for name, length in lengths.items()}
+    vectors = {name: place_names(name, length) for name, length in lengths.items()}
     for name, features in vectors.items():
         if twice := set(features).intersection(table.header or ()):
             raise InputError(f"{table.name}: rename {shown(min(twice))}, or {shown(name)}.")

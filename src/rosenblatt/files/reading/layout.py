@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
@@ -50,6 +50,15 @@ class Layout:
     def column_of(self, feature: str) -> str:
         column, _, place = feature.rpartition("[")
         return column if column in self.vectors and place[:-1].isdecimal() else feature
+
+    def vector_features(self) -> dict[str, list[str]]:
+        return {v: [f for f in self.features if self.column_of(f) == v] for v in self.vectors}
+
+    def flattened(self) -> "Layout":
+        """With a column for each place in a vector, as a matrix has them."""
+        places = self.vector_features()
+        names = tuple(place for name in self.names for place in places.get(name, [name]))
+        return replace(self, names=names, vectors=())
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -119,7 +128,7 @@ def find_column(wanted: ColumnKey, names: Sequence[str], file: str) -> str:
     )
 
 
-def vector_features(column: str, length: int) -> list[str]:
+def place_names(column: str, length: int) -> list[str]:
     return [f"{column}[{at}]" for at in range(length)]
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +12,16 @@ from rosenblatt.errors import InputError
 from rosenblatt.files.paths import partition_values
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading import limits
-from rosenblatt.files.reading.frames import FrameReader, refusing, text_bytes
+from rosenblatt.files.reading.frames import (
+    NAMELESS_INDEX,
+    FrameReader,
+    allow_offset_zones,
+    refusing,
+    text_bytes,
+)
 from rosenblatt.files.reading.headers import USUAL_NAMES
 from rosenblatt.files.reading.layout import Layout
 from rosenblatt.files.reading.streams import File
-
-_NAMELESS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 class ParquetReader(FrameReader):
@@ -26,15 +29,14 @@ class ParquetReader(FrameReader):
         with refusing(file.name, "Parquet"):
             metadata = pl.read_parquet_metadata(path.resolve())
             if re.search(rb"[+-]\d\d:\d\d\0", base64.b64decode(metadata.get("ARROW:schema", ""))):
-                # Polars has no other way to open a file with a time zone such as +05:30.
-                os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+                allow_offset_zones()
             rows = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
             stored = rows.collect_schema().names()
             pandas = json.loads(metadata.get("pandas", "{}"))
             order = {str(c["field_name"]): at for at, c in enumerate(pandas.get("columns", ()))}
             index = pandas.get("index_columns", ())
             height = rows.select(pl.len()).collect().item()
-        columns = {n: pl.nth(at) for at, n in enumerate(stored) if not _NAMELESS_INDEX.fullmatch(n)}
+        columns = {n: pl.nth(at) for at, n in enumerate(stored) if not NAMELESS_INDEX.fullmatch(n)}
         folders = {
             name: pl.lit(value, pl.String)
             for name, value in partition_values(file.name).items()

@@ -127,6 +127,8 @@ class Source:
             self._note_unread_folders()
         else:
             used = like.features if columns is None else columns
+            if like.vectors and _is_flat(self._first, like, used):
+                like = like.flattened()
             self.layout = relabelled(like, self._first, labels, used)
         self._check_kind(self._first)
         if isinstance(self._first, TableReader):
@@ -288,9 +290,7 @@ class Source:
         positions = match_columns(layout, columns + [*layout.labels] * self._need_label, table)
         units = dict(zip(layout.numeric, layout.units, strict=True))
         vectors = {
-            name: [f for f in layout.features if layout.column_of(f) == name]
-            for name in layout.vectors
-            if name in columns
+            name: places for name, places in layout.vector_features().items() if name in columns
         }
         return Selection(
             positions,
@@ -331,6 +331,13 @@ def _starts_with(table: Reader, label: ColumnKey) -> bool:
     if not isinstance(table, TableReader) or table.header is not None or str(label).isdecimal():
         return False
     return any(cells[0] == label and label not in cells[1:] for cells in table.sample.values())
+
+
+def _is_flat(table: TableReader, like: Layout, used: Sequence[str]) -> bool:
+    """Whether a table gives the training data's vectors a column for each place."""
+    is_named = not set(like.vectors).isdisjoint(table.header or ())
+    has_lists = any(map(table.vector_length, range(table.width)))
+    return table.width >= len(used) and not (is_named or has_lists)
 
 
 def _stop(results: Generator[object, None, None]) -> None:
