@@ -1,5 +1,6 @@
 from .errors import InputError as InputError
 from .errors import RosenblattError as RosenblattError
+from .estimators.association import AssociationPerceptron as AssociationPerceptron
 from .estimators.kernel import KernelPerceptron as KernelPerceptron
 from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.pocket import PocketPerceptron as PocketPerceptron

@@ -140,6 +140,11 @@ def print_inspection(summary: dict[str, Any]) -> None:
         print("\n" + printable(f"Positive weights speak for {unit['class']}{against}"))
         rows = [(f"{item['weight']:+.4g}", item["feature"]) for item in unit["strongest"]]
         print_table([*rows, (f"{unit['bias']:+.4g}", "(bias)")], "><")
+    if summary["importances"]:
+        print("\nThe columns that matter most")
+        print_table(
+            [(f"{share:.0%}", name) for name, share in summary["importances"].items()], "><"
+        )
 
 
 def _facts_by_rarity(

@@ -15,6 +15,8 @@ import numpy as np
 from rosenblatt.compiled import simd
 from rosenblatt.compiled.compiling import by_kind, inlined, lean_kernel
 from rosenblatt.compiled.row_operations import Dense, Rows, Sparse
+from rosenblatt.compiled.unit_rows import Associated, linear_columns
+from rosenblatt.compiled.unit_simd import UNITS
 
 DIALS = np.dtype(
     [
@@ -122,6 +124,22 @@ def _(rows: Sparse, state: State, averaged: np.ndarray, w: np.ndarray) -> Any:
         return entries
     for position in range(entries):
         _publish_columns(state, averaged, w, rows.indices[position], rows.indices[position] + 1)
+    return entries
+
+
+@_publish_used.on(Associated)
+def _(rows: Associated, state: State, averaged: np.ndarray, w: np.ndarray) -> Any:
+    first, count, entries = linear_columns(rows)
+    if rows.fired.size + count > w.shape[1]:
+        _publish_columns(state, averaged, w, 0, w.shape[1])
+        return entries
+    for row in range(len(rows.fired)):
+        for group in range(rows.fired.shape[1]):
+            column = group * UNITS + rows.fired[row, group]
+            _publish_columns(state, averaged, w, column, column + 1)
+    for position in range(count):
+        column = first + rows.indices[position]
+        _publish_columns(state, averaged, w, column, column + 1)
     return entries
 
 

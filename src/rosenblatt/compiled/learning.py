@@ -12,16 +12,14 @@ from rosenblatt.compiled.penalties import clip_row, fold_scale, smallest_scale
 from rosenblatt.compiled.row_operations import (
     NOT_SKIMMED,
     Rows,
-    Sparse,
     add,
     add_to_sums,
     block_size,
     estimate,
     estimate_again,
-    fetch,
+    fetch_sums,
     look_ahead,
     row_at,
-    span,
     weight_peak,
 )
 from rosenblatt.compiled.scoring import NOT_FINITE, Scoring, Scratch, Weights, next_block, slack_of
@@ -200,7 +198,7 @@ def learn(
 
 
 @lean_kernel
-def catch_up_sums(rows: Sparse, log: np.ndarray, first_time: float, sums: np.ndarray) -> None:
+def catch_up_sums(rows: Any, log: np.ndarray, first_time: float, sums: np.ndarray) -> None:
     """Add logged updates to the sums, with the bits that `learn` would have given them.
 
     A large model's sums are rarely in the cache. Here they can be fetched in time, or waited for
@@ -208,12 +206,8 @@ def catch_up_sums(rows: Sparse, log: np.ndarray, first_time: float, sums: np.nda
     """
     kind, last = sums.dtype.type, len(log) - 1
     for k in range(len(log)):
-        simd.prefetch(rows.starts, log[min(k + 12, last)].row, 2)
-        fetch(rows, log[min(k + 6, last)].row, 512)
-        coming = log[min(k + 2, last)]
-        start, stop = span(rows, coming.row)
-        for position in range(start, stop):
-            simd.prefetch_one(sums, rows.indices[position] * len(sums) + coming.unit)
+        near, further, furthest = log[min(k + 2, last)], min(k + 6, last), min(k + 12, last)
+        fetch_sums(rows, (near.row, log[further].row, log[furthest].row), near.unit, sums)
         update = log[k]
         lag = kind(update.time - first_time)
         if lag != 0:

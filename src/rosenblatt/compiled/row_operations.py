@@ -257,8 +257,28 @@ def _(rows: Sparse, row: int, step: float, unit: int, w: Any, lag: float, sums: 
     return 1.0
 
 
-@inlined
-def add_to_sums(rows: Sparse, row: int, step: float, unit: int, lag: float, sums: Any) -> None:
+@by_kind
+def fetch_sums(rows: Any, rows_to_come: tuple[int, int, int], unit: int, sums: Any) -> None:
+    """Start loading what `add_to_sums` will need for three rows. The nearest is for `unit`."""
+
+
+@fetch_sums.on(Sparse)
+def _(rows: Sparse, rows_to_come: tuple[int, int, int], unit: int, sums: Any) -> None:
+    nearest, further, furthest = rows_to_come
+    simd.prefetch(rows.starts, furthest, 2)
+    fetch(rows, further, 512)
+    start, stop = span(rows, nearest)
+    for position in range(start, stop):
+        simd.prefetch_one(sums, rows.indices[position] * len(sums) + unit)
+
+
+@by_kind
+def add_to_sums(rows: Any, row: int, step: float, unit: int, lag: float, sums: Any) -> None:
+    """The half of `add` that can wait."""
+
+
+@add_to_sums.on(Sparse)
+def _(rows: Sparse, row: int, step: float, unit: int, lag: float, sums: Any) -> None:
     start, stop = span(rows, row)
     for position in range(start, stop):
         column = np.uint64(rows.indices[position])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled import simd
+from rosenblatt.compiled import simd, unit_rows  # noqa: F401 (it adds a kind of row)
 from rosenblatt.compiled.compiling import called, inlined, lean_kernel, read_only
 from rosenblatt.compiled.row_operations import (
     Dense,

@@ -8,6 +8,7 @@ import numpy as np
 from rosenblatt.dask.shards import Shard
 from rosenblatt.engine.matrices import is_sparse
 from rosenblatt.engine.packing import ROW_OVERHEAD, row_cost
+from rosenblatt.engine.unit_matrix import UnitMatrix
 
 _SAMPLE_ROWS = 256
 _SKETCH_WIDTH = 64
@@ -67,6 +68,7 @@ def profile_of(shard: Shard, classes: int, units: int) -> Profile:
     on = targets.sum(axis=0) if targets.ndim == 2 else np.bincount(targets, minlength=classes)
     chosen = np.random.default_rng(count).choice(count, min(count, _SAMPLE_ROWS), replace=False)
     sample = shard.rows[chosen]
+    sample = sample.linear if isinstance(sample, UnitMatrix) else sample
     nonzeros = sample.count_nonzero() if is_sparse(sample) else np.count_nonzero(sample)
     if is_sparse(sample):  # Folded into a few columns.
         folded = sample.data, sample.indices % _SKETCH_WIDTH, sample.indptr

@@ -9,6 +9,7 @@ from dask.sizeof import sizeof
 
 from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import without_repeats
+from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.engine.validation_rows import split_rows
 
 
@@ -31,13 +32,18 @@ class Shard:
         return Shard(self.rows[chosen], self.targets[chosen], weights)
 
     @property
-    def values(self) -> np.ndarray:
-        return self.rows.data[: self.rows.indptr[-1]] if is_sparse(self.rows) else self.rows
-
-    @property
     def nbytes(self) -> int:
-        indices = self.rows.indices.nbytes if is_sparse(self.rows) else 0
-        return self.values.nbytes + indices + self.targets.nbytes
+        return _bytes_of(self.rows) + self.targets.nbytes
+
+
+def _bytes_of(rows: Matrix) -> int:
+    if isinstance(rows, UnitMatrix):
+        return rows.fired.nbytes + _bytes_of(rows.linear)
+    return (
+        rows.data[: rows.indptr[-1]].nbytes + rows.indices.nbytes
+        if is_sparse(rows)
+        else rows.nbytes
+    )
 
 
 sizeof.register(Shard)(lambda shard: shard.nbytes)  # So that Dask takes the task to the rows.
@@ -59,12 +65,7 @@ def joined(*shards: Shard) -> Shard:
     first, *others = filled = [shard for shard in shards if len(shard)] or [shards[0]]
     if not others:
         return first
-    if is_sparse(first.rows):
-        from scipy.sparse import vstack
-
-        rows = vstack([shard.rows for shard in filled], format="csr")
-    else:
-        rows = np.concatenate([shard.rows for shard in filled])
+    rows = _stacked([shard.rows for shard in filled])
     weights = [shard.weights for shard in filled if shard.weights is not None]
     targets = np.concatenate([shard.targets for shard in filled])
     return Shard(rows, targets, np.concatenate(weights) if weights else None)
@@ -72,6 +73,17 @@ def joined(*shards: Shard) -> Shard:
 
 def sample_of(shard: Shard, rows: float) -> Shard:
     return shard[np.arange(0, len(shard), int(len(shard) / rows) + 1)]
+
+
+def _stacked(parts: list[Matrix]) -> Matrix:
+    if isinstance(first := parts[0], UnitMatrix):
+        fired = np.concatenate([part.fired for part in parts])
+        return UnitMatrix(fired, first.strength, _stacked([part.linear for part in parts]))
+    if is_sparse(first):
+        from scipy.sparse import vstack
+
+        return vstack(parts, format="csr")
+    return np.concatenate(parts)
 
 
 def derived_seed(*numbers: int) -> int:

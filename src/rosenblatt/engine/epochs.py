@@ -11,6 +11,7 @@ from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.packing import ROW_OVERHEAD
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome, Stopper
+from rosenblatt.engine.unit_matrix import UnitMatrix
 
 Report = Callable[[float, str], None]
 WeightedRows = tuple[Matrix, np.ndarray, np.ndarray | None]
@@ -40,6 +41,8 @@ def fit_rows(
     passes = Passes(learner, accepted, targets, row_weights, visited, seed, RECALLED_UPDATES)
 
     def epoch_work() -> float:
+        if type(rows) is UnitMatrix:
+            return learner.row_cost(rows) * rows.shape[0]
         # Stored zeros don't count, so that dense and sparse data stop at the same epoch.
         values = rows.data[: rows.indptr[-1]] if type(rows) is not np.ndarray else rows
         overhead = (ROW_OVERHEAD + learner.decay_cost) * rows.shape[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.compiled import learning, update_rules
 from rosenblatt.compiled.averaging import LAST_UPDATE, publish
-from rosenblatt.engine.matrices import FLOATS, Matrix
+from rosenblatt.engine.matrices import FLOATS, Matrix, is_sparse
 from rosenblatt.engine.packing import (
     SLICE_WORK,
     explain_overflow,
@@ -132,7 +132,7 @@ class Passes:
         # A large sparse model's sums are better updated apart, from a log of the updates.
         self._sums_lag = (
             type(rows) is not np.ndarray
-            and learner.state.w.nbytes > 1 << 20
+            and (learner.state.w.nbytes > 1 << 20 or not is_sparse(rows))  # Units have many sums.
             and len(order) > _LAGGING_ROWS // 2
             and bool(learner.rule.average)
             and learner.l1_paid is None

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.errors import InputError
 
 Matrix: TypeAlias = Any
@@ -26,12 +27,12 @@ def as_rows(X: Any) -> Matrix:
 
 def table_as_rows(table: Any) -> Matrix:
     """`as_rows`, for input that `as_table` has already checked."""
-    return table if is_sparse(table) else in_row_order(table, float_type(table))
+    return in_row_order(table, float_type(table)) if isinstance(table, np.ndarray) else table
 
 
 def as_table(X: Any) -> Any:
     """Like `as_rows`, but a numeric array keeps its own type and order."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS:
+    if (type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS) or type(X) is UnitMatrix:
         return X
     is_sparse_frame = hasattr(X, "iloc") and X.ndim == 2 and X.size and hasattr(X, "sparse")
     if is_sparse_frame and all(kind.fill_value == 0 for kind in X.dtypes):
@@ -69,18 +70,19 @@ def column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def check_finite(rows: Matrix, names: Any = None) -> None:
-    """Raise an error that names the first NaN or infinity, if there is one."""
+def check_finite(rows: Matrix, names: Any = None, allow_nan: bool = False, first: int = 0) -> None:
+    """Raise an error that names the first NaN or infinity, in rows numbered from `first`."""
     values = rows.data[: rows.indptr[-1], None] if is_sparse(rows) else rows
     step = max(1, _BLOCK_CELLS // max(1, values.shape[1]))
     for start in range(0, len(values), step):
-        if (finite := np.isfinite(values[start : start + step])).all():
+        part = values[start : start + step]
+        if (finite := ~np.isinf(part) if allow_nan else np.isfinite(part)).all():
             continue
         row, column = np.argwhere(~finite)[0] + (start, 0)
         what = "NaN" if np.isnan(values[row, column]) else "infinity"
         if is_sparse(rows):
             row, column = rows.indptr.searchsorted(row, "right") - 1, rows.indices[row]
-        raise InputError(f"X contains {what} in {_place(row, column, names)}.")
+        raise InputError(f"X contains {what} in {_place(first + row, column, names)}.")
 
 
 def _place(row: int, column: int, names: Any) -> str:

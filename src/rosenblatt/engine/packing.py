@@ -9,6 +9,7 @@ from rosenblatt.compiled.scoring import Scratch
 from rosenblatt.compiled.simd import BLOCK, PADDING
 from rosenblatt.engine.matrices import Matrix, check_finite
 from rosenblatt.engine.memory import aligned_zeros
+from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.errors import InputError
 
 ROW_OVERHEAD = 50
@@ -23,13 +24,16 @@ THREAD_WORK = 1 << 21
 _NO_COLUMNS = np.empty(0, np.int64)
 
 
-def pack(rows: Matrix) -> Dense | Sparse:
+def pack(rows: Matrix) -> Any:
+    """`Dense`, `Sparse` or `Associated`, as the rows are."""
+    if type(rows) is UnitMatrix:
+        return rows.packed()
     return Dense(rows) if type(rows) is np.ndarray else Sparse(rows.data, rows.indices, rows.indptr)
 
 
 def without_repeats(rows: Matrix) -> Matrix:
     """The same rows, copied only if one holds a column twice."""
-    if type(rows) is np.ndarray or getattr(rows, "has_no_repeats", False):
+    if type(rows) in (np.ndarray, UnitMatrix) or getattr(rows, "has_no_repeats", False):
         return rows
     if not may_repeat_columns(pack(rows), _NO_COLUMNS):
         return rows
@@ -53,6 +57,8 @@ def new_scratch(units: int, dtype: np.dtype, rows: Matrix = None) -> Scratch:
 
 def fitted_to(scratch: Scratch, rows: Matrix) -> Scratch:
     """The same working space, with room to sort the longest of `rows`."""
+    if type(rows) is UnitMatrix:
+        return scratch._replace(positions=np.empty(rows.longest_linear, np.int64))
     if rows is None or type(rows) is np.ndarray or rows.indptr[-1] <= len(scratch.positions):
         return scratch
     longest = np.diff(rows.indptr).max()
@@ -63,12 +69,13 @@ def row_cost(rows: Any, units: int) -> int:
     """Roughly the multiplications that scoring one row takes."""
     if type(rows) is np.ndarray:
         return ROW_OVERHEAD + units * (rows.shape[1] + 4)
-    return ROW_OVERHEAD + units * (int(rows.indptr[-1]) // max(1, rows.shape[0]) + 1) * 4
+    entries = rows.size if type(rows) is UnitMatrix else int(rows.indptr[-1])
+    return ROW_OVERHEAD + units * (entries // max(1, rows.shape[0]) + 1) * 4
 
 
 def explain_overflow(rows: Matrix, row: int) -> NoReturn:
     """Say why a row's score wasn't finite. Kernels need no check of their own for NaN."""
-    check_finite(rows)
+    check_finite(rows.linear if type(rows) is UnitMatrix else rows)
     raise overflow_error(f"the score of row {row} is", rows.dtype)
 
 

@@ -19,6 +19,7 @@ from rosenblatt.engine.packing import (
     row_cost,
 )
 from rosenblatt.engine.threads import share_out
+from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.errors import InputError
 
 NO_CODES = np.empty(0, np.int32)
@@ -134,6 +135,8 @@ def _score_in_slices(
             rows = (
                 Dense(in_row_order(ready[start:stop], dtype))
                 if type(ready) is np.ndarray
+                else ready.packed(start, stop)
+                if type(ready) is UnitMatrix
                 else Sparse(ready.data, ready.indices, ready.indptr[start : stop + 1])
             )
             arguments = rows, numbers[: stop - start], Weights(w, bias), compete, scratch
@@ -182,6 +185,8 @@ def _match_forms(table: Any, w: Any, dtype: np.dtype) -> tuple[Any, np.ndarray]:
     """Give the weights a type and order that the kernels can use with these rows."""
     if type(table) is np.ndarray:
         return table, np.require(w.toarray() if is_sparse(w) else w, dtype, ["C", "A"])
+    if type(table) is UnitMatrix:
+        return table, np.require(w, dtype, ["F", "A"])
     table = table if table.dtype == dtype else table.astype(dtype)
     is_usable = not is_sparse(w) and w.dtype == dtype and w.flags.forc and w.flags.aligned
     if table.nnz < w.shape[1]:  # Converting the whole model would cost more than the rows do.

@@ -68,6 +68,7 @@ class LearnerKind(NamedTuple):
 
 LEARNERS = {
     "perceptron": LearnerKind("Perceptron", "engine.linear_learner", "LinearLearner"),
+    "association": LearnerKind("AssociationPerceptron", "engine.linear_learner", "LinearLearner"),
     "pocket": LearnerKind(
         "PocketPerceptron", "engine.pocket_training", "PocketLearner", "train_pocket"
     ),

@@ -43,7 +43,7 @@ class Vote(SupportPredictor):
         self._packed: Any = pack(support)
         self._dots_work = support.shape[0] * mean_length(support)
         if is_sparse(support) and mean_length(support) > _LONG_ROW:
-            self._packed = ByColumn(pack(_by_column(support)))  # type: ignore[arg-type]
+            self._packed = ByColumn(pack(_by_column(support)))
 
     def _row_work(self) -> int:
         return self._dots_work + 8 * (len(self.ballots) + self.n_voters * self.units)

@@ -172,9 +172,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _adopt(self, model: Model, **fitted: Any) -> None:
         """Take on the results of a fit. Until this call, a failure has changed nothing."""
         self.__dict__.pop("feature_names_in_", None)
-        if isinstance(model.features, ArrayFeatures) and model.features.names:
-            fitted["feature_names_in_"] = np.array(model.features.names, dtype=object)
-        self.__dict__.update(fitted, _model=model, n_features_in_=model.features.width)
+        if (columns := model.features.array).names:
+            fitted["feature_names_in_"] = np.array(columns.names, dtype=object)
+        self.__dict__.update(fitted, _model=model, n_features_in_=columns.width)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its training state to a file that `rosenblatt.load` reads."""

@@ -84,9 +84,7 @@ class OnlineClassifier(LinearClassifier):
         if visited < count or self.standardize or (self._model and self._model.array_scaling):
             check_finite(table, column_names(X))  # Training checks only the rows that it visits.
         model = self.fitted_model() if is_fitted else None
-        targets, old_positions = _among_all_classes(
-            batch, classes, model.classes if model else None
-        )
+        targets, old_positions = among_all_classes(batch, classes, model.classes if model else None)
         if model is None:
             shape = len(targets.classes), width, table.dtype, targets.classes.multilabel
             learner = LinearLearner(rule, *shape, is_sparse(table))
@@ -152,7 +150,7 @@ class OnlineClassifier(LinearClassifier):
         return stream.rows_wrong / stream.rows_tested if stream and stream.rows_tested else math.nan
 
 
-def _among_all_classes(
+def among_all_classes(
     batch: Targets, declared: Any, known: Classes | None
 ) -> tuple[Targets, np.ndarray]:
     """The batch in terms of every class so far, and where the `known` ones are among those."""

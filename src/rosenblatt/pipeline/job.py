@@ -10,6 +10,9 @@ from rosenblatt.engine.epochs import Report
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.parameters import Rule
+from rosenblatt.engine.unit_choice import unit_groups
+from rosenblatt.engine.unit_matrix import UnitMatrix
+from rosenblatt.features.association_units import Association, LabelledBlock
 from rosenblatt.features.block import Block
 from rosenblatt.features.chain import Features
 from rosenblatt.features.statistics import Statistics, sample_share
@@ -72,10 +75,22 @@ class Job:
         encoder, most = self.first_pass.encoder, self.settings.most_features(len(self.classes))
         if earlier := earlier or (self.start.features if self.start else None):
             return earlier.extended(encoder, statistics, most)
-        return Features.fit(encoder, statistics, most)
+        linear = Features.fit(encoder, statistics, most)
+        if not (self.settings.has_units and linear.width):
+            return linear
+        sample, classes = statistics.sample, len(self.classes)
+        labelled = LabelledBlock(
+            sample, self.targets(sample.tags), classes, self.row_steps(sample.tags)
+        )
+        groups = unit_groups(statistics.rows, classes)
+        return replace(
+            linear, association=Association.fit(linear, labelled, groups, self.settings.seed)
+        )
 
     def rule(self, sample: Matrix) -> Rule:
         """The update rule, with a margin that suits rows like these."""
+        if isinstance(sample, UnitMatrix):
+            return self.settings.unit_rule(sample.mean_square(), self.rows)
         values = sample.data if is_sparse(sample) else sample.ravel()
         mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
         is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
@@ -90,7 +105,7 @@ class Job:
 
     def new_learner(self, sample: Matrix) -> LinearLearner:
         classes, layer = len(self.classes), self.classes.multilabel
-        feature_major = is_sparse(sample) and (classes > 2 or layer)
+        feature_major = not isinstance(sample, np.ndarray) and (classes > 2 or layer)
         rule = self.rule(sample)
         learner = LinearLearner(rule, classes, sample.shape[1], np.float32, layer, feature_major)
         learner.weigh_classes(self.weighting.class_steps(self.classes))

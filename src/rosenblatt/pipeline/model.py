@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -28,7 +29,7 @@ from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.labels.classes import Classes, LabelSets, Targets
 from rosenblatt.pipeline.calibration import checked_sharpness, probabilities
 from rosenblatt.pipeline.deciding import Threshold
-from rosenblatt.pipeline.strongest import strongest
+from rosenblatt.pipeline.strongest import strongest_features
 from rosenblatt.pipeline.training_report import checked_report
 
 if TYPE_CHECKING:
@@ -275,7 +276,8 @@ class Model:
         """Each class's bias and its `count` weights of greatest magnitude, by feature name.
 
         Two classes share one entry, whose positive weights speak for the second. A model that
-        isn't linear has none.
+        isn't linear has none. With association units, two thirds are short rules, whose weight
+        is what they add to the score.
         """
         if not isinstance(self.predictor, LinearPredictor):
             return []
@@ -286,12 +288,19 @@ class Model:
                 "class": label,
                 "bias": bias,
                 "strongest": [
-                    {"feature": self.features.name(at), "weight": float(weights[at])}
-                    for at in strongest(weights, count).tolist()
+                    {"feature": name, "weight": weight}
+                    for name, weight in strongest_features(self.features, weights, count)
                 ],
             }
             for label, bias, weights in zip(labels, biases, coef, strict=True)
         ]
+
+    def column_importances(self) -> dict[str, float]:
+        """With association units, each column's share in the scores' spread, greatest first."""
+        rules = self.features.rules if isinstance(self.features, Features) else None
+        if rules is None or not isinstance(self.predictor, LinearPredictor):
+            return {}
+        return rules.importances(self.predictor.coef)
 
     def summary(self, count: int = 10) -> dict[str, Any]:
         """What `rosenblatt inspect --json` prints."""
@@ -301,6 +310,7 @@ class Model:
             "features": self.features.width,
             "training": self.report or None,
             "weights": self.strongest_weights(count),
+            "importances": dict(islice(self.column_importances().items(), count)),
         }
 
     # The model file.
@@ -341,8 +351,11 @@ class Model:
         layout, report, stream = None, {}, None
         if "features" in header:
             features = Features.restore(header["features"], unnest("features", arrays))
-            layout = _fitting_layout(header["layout"], features)
-            report = checked_report(header["report"])
+            if header["kind"] == KIND:
+                layout = _fitting_layout(header["layout"], features)
+                report = checked_report(header["report"])
+            elif features.width - features.unit_count != len(features.encoder.columns):
+                raise ValueError("an estimator's columns aren't all numbers")
         elif (names := arrays.get("feature_names")) is not None:
             features = ArrayFeatures(len(names), [*map(str, names)])
         if isinstance(features, ArrayFeatures) and (own := unnest("scaling", arrays)):

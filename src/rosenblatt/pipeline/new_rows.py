@@ -13,6 +13,7 @@ import polars as pl
 
 from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, is_sparse
 from rosenblatt.errors import InputError
+from rosenblatt.features.cells import Cells
 from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.features.encoder import MAX_FEATURE_INDEX
 from rosenblatt.files.plain_cells import block_of
@@ -52,6 +53,9 @@ class NewRows:
         features, layout = self.features, self.source.layout
         if isinstance(features, ArrayFeatures):
             return _plain_matrix(batch, layout, features.width)
+        if isinstance(batch, SparseBatch) and not features.encoder.libsvm:
+            table = _plain_matrix(batch, layout, features.array.width).toarray()
+            return features.matrix(features.encoder.encode(Cells(table.T)))
         return features.matrix(block_of(batch, features.encoder, layout.missing))
 
 
@@ -74,21 +78,18 @@ def open_new_rows(
         return
     with ExitStack() as stack:
         columns = None
-        if isinstance(features, ArrayFeatures):
-            found = Layout()
+        if isinstance(features, ArrayFeatures) or layout is None:
+            found, array = Layout(), features.array
             # A first look tells the format and the label's name, but needs two columns.
-            if need_label or features.width > 1:
+            if need_label or array.width > 1:
                 look = stack.enter_context(open_data(data, reading, need_label=False))
                 data = look if look.paths else data
                 found = look.layout
                 if found.sparse:
-                    first = _first_index(
-                        look, features.width, (reading or ReadOptions()).first_index
-                    )
+                    first = _first_index(look, array.width, (reading or ReadOptions()).first_index)
                     found = replace(found, first_index=first)
-            like = found if found.sparse else _plain_layout(features, found)
+            like = found if found.sparse else _plain_layout(array, found)
         else:
-            assert layout is not None
             _refuse_bare_texts(features, data)
             columns = None if layout.sparse else features.encoder.used
             data = data.toarray() if is_sparse(data) else data

@@ -12,6 +12,7 @@ from rosenblatt.engine.parameters import (
     checked_number,
 )
 from rosenblatt.engine.registry import LEARNERS, LearnerKind
+from rosenblatt.engine.unit_choice import unit_epochs, unit_margin
 from rosenblatt.errors import InputError
 from rosenblatt.features.ngrams import DEFAULT_NGRAMS, MAX_NGRAMS
 from rosenblatt.files.read_options import ColumnChoices
@@ -88,6 +89,10 @@ class Settings(ColumnChoices):
     def learner(self) -> LearnerKind:
         return LEARNERS[self.estimator]
 
+    @property
+    def has_units(self) -> bool:
+        return self.estimator == "association"
+
     def rule(self, mean_square: float, is_wide: bool = False) -> Rule:
         """The update rule, for rows whose squared length is `mean_square` on average.
 
@@ -98,7 +103,15 @@ class Settings(ColumnChoices):
             margin = min(_WIDE_MARGIN if is_wide else _MARGIN, 1 + (self.epochs or math.inf) / 3)
         return Rule(margin=margin * (mean_square + 1), average=True)
 
+    def unit_rule(self, mean_square: float, rows: int) -> Rule:
+        margin = self.relative_margin
+        if margin is None:
+            margin = unit_margin(self.schedule(rows).max_iter)
+        return Rule(margin=margin * (mean_square + 1), average=True)
+
     def schedule(self, rows: float = math.inf) -> Schedule:
+        if self.has_units:
+            return Schedule(max_iter=self.epochs or unit_epochs(rows), tol=None, seed=self.seed)
         if self.epochs is None:
             most = max(_MOST_EPOCHS, int(_FEWEST_STEPS / rows))
             return Schedule(max_iter=most, seed=self.seed)

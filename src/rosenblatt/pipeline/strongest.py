@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.engine.predictors import LinearPredictor
 from rosenblatt.engine.registry import Learner
-from rosenblatt.features.chain import Features
+from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.features.ngrams import TextSample, spell_ngrams
 from rosenblatt.features.vocabulary import Vocabulary
 
@@ -20,9 +20,24 @@ def strongest(weights: np.ndarray, count: int) -> np.ndarray:
     """The positions of the `count` non-zero weights of greatest magnitude, greatest first."""
     sizes = np.abs(weights)
     found = np.flatnonzero(sizes)
-    if len(found) > count:
+    if len(found) > count > 0:
         found = np.sort(found[np.argpartition(sizes[found], -count)[-count:]])
-    return found[np.argsort(-sizes[found], kind="stable")]
+    return found[np.argsort(-sizes[found], kind="stable")][:count]
+
+
+def strongest_features(
+    features: Features | ArrayFeatures, weights: np.ndarray, count: int
+) -> list[tuple[str, float]]:
+    """The names and weights of `count` features, or rules, greatest first."""
+    first, found, sizes = 0, [], weights
+    if isinstance(features, Features) and features.association and features.rules:
+        first, spreads = features.unit_count, np.sqrt(features.association.variances)
+        sizes = weights[first:] * np.pad(spreads, (0, len(weights) - first - len(spreads)))
+        linear = min(count // 3, int(np.count_nonzero(sizes)))
+        found = features.rules.strongest(weights[:first], count - linear)
+    for at in (first + strongest(sizes, count - len(found))).tolist():
+        found.append((features.name(at), float(weights[at])))
+    return sorted(found, key=lambda pair: -abs(pair[1]))
 
 
 def with_ngram_names(

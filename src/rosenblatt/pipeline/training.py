@@ -204,6 +204,9 @@ def new_job(
         earlier=earlier.classes if earlier else None,
         as_text=labels_are_text,
     )
+    if earlier:
+        has_units = earlier.growing_features.association is not None
+        settings = replace(settings, estimator="association" if has_units else "perceptron")
     job = Job(first_pass, classes, settings, _start_of(earlier) if earlier else None)
     if not job.rows:
         raise InputError(f"No row of {origin.name} has a label.")
@@ -214,7 +217,7 @@ def new_job(
             f"Every row of {origin.name} has the label {shown(classes.names[0])}, but a classifier "
             "needs two classes or more. Is --label the right column?"
         )
-    if classes.multilabel and not settings.learner.streams:
+    if classes.multilabel and (settings.has_units or not settings.learner.streams):
         raise InputError(
             f"The {settings.estimator} estimator takes one label a row, but these rows have "
             "several. Leave --estimator out."
