@@ -13,7 +13,7 @@ from matplotlib.patches import Circle
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from rosenblatt import trace
+from rosenblatt import AssociationPerceptron, trace
 from rosenblatt.language import current_language, speaking
 from rosenblatt.plots import plot_boundary, save_page, save_plot
 from rosenblatt.plots.style import INK, POSITIVE, new_figure, plain
@@ -88,6 +88,12 @@ def gates(suffix):
     save(figure, f"gates{suffix}.png", dpi=90)
 
 
+def xor_solved():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    ax = plot_boundary(AssociationPerceptron().fit(X, y), X, y, ax=new_figure(4.4, 4.6).gca())
+    save(ax.figure, "xor_solved.png", dpi=90)
+
+
 def pages(suffix):
     play = [
         sys.executable,
@@ -116,6 +122,7 @@ def pages(suffix):
 
 if __name__ == "__main__":
     neuron()
+    xor_solved()
     save_plot(RUN, HERE / "three_points.gif")
     for language, suffix in ("en", ""), ("zh", ".zh"):
         with speaking(language):
