@@ -14,8 +14,8 @@ from rosenblatt.engine.stopping import Outcome, Stopper
 from rosenblatt.engine.unit_matrix import UnitMatrix
 
 Report = Callable[[float, str], None]
-WeightedRows = tuple[Matrix, np.ndarray, np.ndarray | None]
-"""Rows, their targets, and their weights if they have any."""
+Window = tuple[Matrix, np.ndarray, np.ndarray | None, np.ndarray]
+"""Rows, their targets, any weights of theirs, and the numbers of those to learn from."""
 
 
 def fit_rows(
@@ -77,7 +77,7 @@ def fit_rows(
 
 def fit_batches(
     learner: LinearLearner,
-    batches: Callable[[int], Iterable[WeightedRows]],
+    batches: Callable[[int], Iterable[Window]],
     schedule: Schedule,
     report: Report | None = None,
 ) -> Outcome:

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from rosenblatt.features.block import TAGS, Block, Entries
 
 WINDOW_BYTES = 16 << 20
+_BYTES_A_SEEK = 32 << 10  # What could be read in the time that fetching one row takes.
 _FEWEST_STRETCHES, _MOST_STRETCHES = 128, 2048
 
 
@@ -96,8 +97,11 @@ class RowStore:
                 yield block if is_chosen.all() else block.where(is_chosen)
 
     def picked(self, choose: Callable[[np.ndarray], np.ndarray]) -> Block:
-        """A copy of the few rows that `choose` marks, for which no others are read."""
+        """A copy of the few rows that `choose` marks."""
         rows = np.concatenate([np.flatnonzero(choose(tags)) + at[0, 0] for at, tags in self.tags()])
+        if len(rows) * _BYTES_A_SEEK > self._bytes[-1]:
+            blocks = self.in_order(lambda tags: np.ones(len(tags), bool))
+            return Block.joined([block.where(choose(block.tags)) for block in blocks])
         is_start, is_end = np.diff(rows, prepend=-2) > 1, np.diff(rows, append=len(self) + 1) > 1
         ranges = np.column_stack([rows[is_start], rows[is_end] + 1]) if len(rows) else [[0, 0]]
         return self._read(np.asarray(ranges)).where(np.ones(len(rows), bool))

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from rosenblatt.engine.epochs import WeightedRows, fit_batches
+from rosenblatt.engine.epochs import Window, fit_batches
 from rosenblatt.engine.linear_learner import LinearLearner
+from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.features.block import Block
@@ -55,20 +56,27 @@ class StoredRows:
         random, chosen = np.random.default_rng(schedule.seed), all_of(*self.choices)
         stretches = self.store.stretches(len(job.classes))
 
-        def examples() -> Iterator[WeightedRows]:
+        def examples() -> Iterator[Window]:
+            # Passing over the other rows costs far less than copying out the chosen ones.
             for block in self.store.windows(stretches, random):
-                if (block := block.where(chosen(block.tags)) if self.choices else block).rows:
-                    yield *job.examples(features, block), job.row_steps(block.tags)
+                order, steps = np.flatnonzero(chosen(block.tags)), job.row_steps(block.tags)
+                X, targets = job.examples(features, block)
+                yield X, targets.clip(min=False), steps, order  # Some may have no label.
 
-        def epoch(number: int) -> Iterator[WeightedRows]:
+        def epoch(number: int) -> Iterator[Window]:
             done = 0
-            for X, targets, steps in _one_ahead(examples(), pool):
-                yield X, targets, steps
-                done += len(targets)
+            for window in _one_ahead(examples(), pool):
+                yield window
+                done += len(window[-1])
                 if job.report:
                     job.report(number + done / job.rows, f"epoch {number + 1}")
 
-        learner = start or job.new_learner(next(examples())[0])
+        def sample() -> Matrix:
+            windows = self.store.windows(stretches, random)
+            blocks = (block.where(chosen(block.tags)) for block in windows)
+            return features.matrix(next(block for block in blocks if block.rows))
+
+        learner = start or job.new_learner(sample())
         with ThreadPoolExecutor(1) as pool:
             return learner, fit_batches(learner, epoch, schedule)
 
