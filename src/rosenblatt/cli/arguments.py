@@ -19,6 +19,15 @@ Language = Annotated[
 ]
 _POSITIVE_HELP = "The label that counts as +1, against all others. The default is the larger."
 Positive = Annotated[str | None, Option("--positive", metavar="LABEL", help=_POSITIVE_HELP)]
+ThresholdOption = Annotated[
+    str | None,
+    Option(
+        "--threshold",
+        metavar="P",
+        help="Give the second of two classes, or the first if it is rare, wherever its "
+        "probability is at least P. CLASS=P names the class.",
+    ),
+]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

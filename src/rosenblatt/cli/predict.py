@@ -7,11 +7,10 @@ from typing import Annotated
 from typer import Option
 
 from rosenblatt.cli import sequence_commands
-from rosenblatt.cli.arguments import DataFiles, ModelFile, expanded
+from rosenblatt.cli.arguments import DataFiles, ModelFile, ThresholdOption, expanded
 from rosenblatt.cli.options import with_reading_options
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
-from rosenblatt.safe_output import check_output, replacing
 
 
 @with_reading_options
@@ -26,6 +25,18 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", "--proba", help="Add each class's probability.")
     ] = False,
+    threshold: ThresholdOption = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Copy this column, such as an id. Repeat it for several."),
+    ] = None,
+    name: Annotated[
+        str | None, Option("--as", metavar="NAME", help="The answer's column name.")
+    ] = None,
+    explain: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=1000, help="Add the N features that moved the score most."),
+    ] = None,
     label: Annotated[
         str | None,
         Option(metavar="COLUMN", help="In a file without a header, where its labels have moved."),
@@ -34,33 +45,29 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Write a prediction for each row, in order, as CSV; or tag sentences, or split them."""
-    from rosenblatt.pipeline import predictions
     from rosenblatt.pipeline.corpus_route import read_any_model
+    from rosenblatt.pipeline.deciding import Threshold
     from rosenblatt.pipeline.model import Model
+    from rosenblatt.pipeline.predictions import Handover, prediction_frames
+    from rosenblatt.pipeline.table_output import check_table_output, write_csv, write_table
 
     to_stdout = output is None or str(output) == "-"
     if output and not to_stdout:
-        check_output(output, [model_file, *expanded(files)])
-        if output.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
-            raise InputError(f"Predictions are written as CSV or Parquet, not as {output.suffix}.")
+        check_table_output(output, [model_file, *expanded(files)])
+    if name is not None and not name.strip():
+        raise InputError("--as needs a name for the answer's column.")
     if not isinstance(model := read_any_model(model_file), Model):
-        sequence_commands.refuse_table_options(scores=scores, probabilities=probabilities)
+        given = {"threshold": threshold, "keep": keep, "as": name, "explain": explain}
+        sequence_commands.refuse_table_options(scores=scores, probabilities=probabilities, **given)
         sequence_commands.write_answers(model, files, label, reading, None if to_stdout else output)
         return
+    cut = Threshold.of(model, threshold)
+    wanted = Handover(name or Handover.name, cut, scores, probabilities, explain or 0)
     with model.open(files, reading, label) as rows:
-        frames = predictions.prediction_frames(
-            model,
-            rows,
-            scores=scores,
-            probabilities=probabilities,
-            show_progress=False if to_stdout and sys.stdout.isatty() else None,
-        )
+        rows.copy_columns(keep or ())
+        is_shown = to_stdout and sys.stdout.isatty()
+        frames = prediction_frames(model, rows, wanted, show_progress=False if is_shown else None)
         if output is None or to_stdout:
-            predictions.write_csv(frames, sys.stdout.buffer, for_terminal=sys.stdout.isatty())
-            return
-        suffix = output.suffix.lower()
-        with replacing(output) as draft, draft.open("wb") as file:
-            if suffix == ".parquet":
-                predictions.write_parquet(frames, file)
-            else:
-                predictions.write_csv(frames, file, separator="\t" if suffix == ".tsv" else ",")
+            write_csv(frames, sys.stdout.buffer, for_terminal=is_shown)
+        else:
+            write_table(frames, output)

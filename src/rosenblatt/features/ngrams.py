@@ -22,7 +22,7 @@ class _Tokens:
         self.spans = np.empty((most, 2), np.uint32) if keep_spans else _NO_PAIRS
         content = np.frombuffer(texts.content, np.uint8)
         count = split_tokens(content, texts.ends, CHARACTER_CLASSES, hashes, self.ends, self.spans)
-        self.hashes = hashes[:count]
+        self.hashes, self._content = hashes[:count], texts.content
 
     def count(self, order: int, bits: int, first_id: int) -> tuple[Entries, np.ndarray]:
         most = len(self.hashes) * (order + 1)
@@ -33,6 +33,12 @@ class _Tokens:
             self.hashes, self.ends, order, bits, first_id, indptr, ids, values, sources
         )
         return Entries(indptr, ids[:count], values[:count]), sources[:count]
+
+    def spell(self, sources: np.ndarray) -> list[str]:
+        """The n-grams that run from each first token to each last."""
+        starts, ends = self.spans[sources[:, 0], 0].tolist(), self.spans[sources[:, 1], 1].tolist()
+        pieces = (self._content[start:end] for start, end in zip(starts, ends, strict=True))
+        return [" ".join(piece.lower().decode().split())[:80] for piece in pieces]
 
 
 def ngram_entries(texts: Texts, order: int, bits: int, first_id: int) -> Entries:
@@ -52,13 +58,22 @@ def spell_ngrams(
     found = found[np.argsort(entries.ids[found], kind="stable")]
     ids = entries.ids[found]
     voters = found[np.arange(len(ids)) - ids.searchsorted(ids) < _VOTES]
-    first, last = sources[voters].T
-    spans = zip(tokens.spans[first, 0].tolist(), tokens.spans[last, 1].tolist(), strict=True)
     votes: dict[int, Counter[str]] = defaultdict(Counter)
-    for id_, (start, end) in zip(entries.ids[voters].tolist(), spans, strict=True):
-        votes[id_][" ".join(texts.content[start:end].lower().decode().split())] += 1
+    for id_, ngram in zip(entries.ids[voters].tolist(), tokens.spell(sources[voters]), strict=True):
+        votes[id_][ngram] += 1
     winners = {id_: counts.most_common(1)[0] for id_, counts in votes.items()}
-    return {id_: ngram[:80] for id_, (ngram, rows) in winners.items() if rows >= fewest_rows}
+    return {id_: ngram for id_, (ngram, rows) in winners.items() if rows >= fewest_rows}
+
+
+def spell_in_rows(
+    texts: Texts, order: int, bits: int, first_id: int, rows: np.ndarray, ids: np.ndarray
+) -> list[str]:
+    """The n-gram by which each of these texts holds the id beside it."""
+    tokens = _Tokens(texts, keep_spans=True)
+    entries, sources = tokens.count(order, bits, first_id)
+    keys = np.repeat(np.arange(len(texts.ends)) << 32, np.diff(entries.indptr)) + entries.ids
+    by_key = keys.argsort()
+    return tokens.spell(sources[by_key[keys[by_key].searchsorted((rows << 32) + ids)]])
 
 
 class TextSample:

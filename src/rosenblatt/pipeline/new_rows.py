@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +13,10 @@ import polars as pl
 
 from rosenblatt.engine.matrices import Matrix, as_rows, check_finite, is_sparse
 from rosenblatt.errors import InputError
-from rosenblatt.features.cells import Cells
+from rosenblatt.features.cells import Cells, Texts
 from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.features.encoder import MAX_FEATURE_INDEX
-from rosenblatt.files.plain_cells import block_of
+from rosenblatt.files.plain_cells import block_of, cells_of
 from rosenblatt.files.reading import (
     Batch,
     LabelKeys,
@@ -28,7 +28,7 @@ from rosenblatt.files.reading import (
     open_data,
 )
 from rosenblatt.files.reading.inference import LABEL_NAMES
-from rosenblatt.files.reading.layout import loosely
+from rosenblatt.files.reading.layout import ColumnKey, loosely
 from rosenblatt.labels.codes import encode_labels
 from rosenblatt.pipeline.other_data import ColumnWatch
 
@@ -57,6 +57,18 @@ class NewRows:
             table = _plain_matrix(batch, layout, features.array.width).toarray()
             return features.matrix(features.encoder.encode(Cells(table.T)))
         return features.matrix(block_of(batch, features.encoder, layout.missing))
+
+    def texts(self, batch: Batch) -> Sequence[Texts]:
+        """The batch's columns of free text, as the encoder is given them."""
+        features = self.features
+        if not (isinstance(features, Features) and features.encoder.texts):
+            return []
+        assert isinstance(batch, TableBatch)
+        return cells_of(batch, features.encoder, self.source.layout.missing).texts
+
+    def copy_columns(self, columns: Sequence[ColumnKey]) -> None:
+        assert isinstance(self.source, Source)
+        self.source.copy_columns(columns)
 
 
 @contextmanager

@@ -1,88 +1,109 @@
-"""Writing a model's predictions for a file, one row for each of its rows."""
+"""A model's predictions for a file as frames, with one row for each of its rows."""
 
-import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any, BinaryIO
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from rosenblatt.errors import InputError
+from rosenblatt.features.cells import Texts
+from rosenblatt.labels.classes import Classes
+from rosenblatt.phrases import shown
+from rosenblatt.pipeline.deciding import Decisions, Threshold, decide
+from rosenblatt.pipeline.explaining import Explainer, explained_units
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.new_rows import NewRows
 from rosenblatt.progress import progress_bar
-from rosenblatt.safe_output import FORMULA_START, PLAIN_NUMBER
 
-_CELLS = 2_000_000
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_EXPLAINED_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Handover:
+    """What is written for each row."""
+
+    name: str = "prediction"
+    threshold: Threshold | None = None
+    scores: bool = False
+    probabilities: bool = False
+    reasons: int = 0
+
+    @property
+    def needs_scores(self) -> bool:
+        return bool(self.threshold or self.scores or self.probabilities or self.reasons)
 
 
 def prediction_frames(
-    model: Model, rows: NewRows, *, scores: bool, probabilities: bool, show_progress: bool | None
+    model: Model, rows: NewRows, wanted: Handover, *, show_progress: bool | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Yield the column `prediction`, and any scores and probabilities, a batch at a time."""
-    classes = model.classes
-    is_plain = classes.labels.dtype.kind in "biu" or classes.labels.dtype == np.float64
-    labels = pl.Series("prediction", classes.labels if is_plain else classes.names)
-    step = max(1, _CELLS // len(classes))
+    """Yield any copied columns, the answer, and whatever else is wanted, a batch at a time."""
+    classes, explainer = model.classes, Explainer(model) if wanted.reasons else None
     with progress_bar("Predicting", 1, show=show_progress) as report:
         for batch in rows.batches():
-            whole = rows.matrix(batch)
-            for start in range(0, len(batch), step):
-                X = whole if len(batch) <= step else whole[start : start + step]
-                found = model.answer(X)
-                frame = (_sets(found, labels) if classes.multilabel else labels[found]).to_frame()
-                values: Any = model.answer(X, True) if scores or probabilities else None
-                if scores:
-                    frame = frame.hstack(_by_class("score", values, classes.names))
-                if probabilities:
-                    chances = model.probabilities(values)
-                    frame = frame.hstack(_by_class("probability", chances, classes.names))
-                yield frame
+            X, copied = rows.matrix(batch), [] if batch.copied is None else list(batch.copied)
+            if not wanted.needs_scores and not classes.multilabel:
+                yield _joined([*copied, written(model.answer(X), classes, wanted.name)])
+            else:
+                texts = rows.texts(batch) if explainer else []
+                for made in decide(model, X, wanted.threshold, with_chances=wanted.probabilities):
+                    columns = [cells[made.rows] for cells in copied]
+                    columns += _answer_columns(made, classes, wanted)
+                    if explainer:
+                        columns += _reason_columns(explainer, made, texts, classes, wanted.reasons)
+                    yield _joined(columns)
             report(batch.progress, "")
 
 
-def _by_class(title: str, values: Any, names: list[str]) -> pl.DataFrame:
-    titles = [f"{title}_{name}" for name in names] if values.shape[1] == len(names) else [title]
-    return pl.DataFrame(values, titles, orient="row")
-
-
-def _sets(outputs: np.ndarray, labels: pl.Series) -> pl.Series:
-    """Each row's labels joined by commas, as in a LIBSVM file."""
+def written(answers: np.ndarray, classes: Classes, title: str) -> pl.Series:
+    """Each row's label, or its labels joined by commas, as in a LIBSVM file."""
+    is_plain = classes.labels.dtype.kind in "biu" or classes.labels.dtype == np.float64
+    labels = pl.Series(title, classes.labels if is_plain else classes.names)
+    if answers.ndim == 1:
+        return labels[answers]
     names = np.array(labels.cast(pl.String).to_list(), object)
-    return pl.Series("prediction", [",".join(names[row]) for row in outputs], pl.String)
+    return pl.Series(title, [",".join(names[row]) for row in answers], pl.String)
 
 
-def write_csv(
-    frames: Iterable[pl.DataFrame],
-    output: BinaryIO,
-    *,
-    separator: str = ",",
-    for_terminal: bool = False,
-) -> None:
-    """Labels that a spreadsheet would run as formulas get a leading apostrophe."""
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(FORMULA_START) & ~text.str.contains(PLAIN_NUMBER)
-    harmless = pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
-    for number, frame in enumerate(frames):
-        frame = frame.with_columns(harmless)
-        content = frame.write_csv(include_header=number == 0, separator=separator)
-        output.write((_CONTROL.sub("\ufffd", content) if for_terminal else content).encode())
-    output.flush()
+def _joined(columns: list[pl.Series]) -> pl.DataFrame:
+    if twice := [name for name, n in Counter(cells.name for cells in columns).items() if n > 1]:
+        raise InputError(
+            f"Two columns of the output would be named {shown(twice[0])}. Give the answer another "
+            "name with --as, or don't --keep that column."
+        )
+    return pl.DataFrame(columns)
 
 
-def write_parquet(frames: Iterator[pl.DataFrame], output: BinaryIO) -> None:
-    from polars.io.plugins import register_io_source
+def _answer_columns(made: Decisions, classes: Classes, wanted: Handover) -> list[pl.Series]:
+    columns = [written(made.answers, classes, wanted.name)]
+    if wanted.scores:
+        columns += _by_class("score", made.scores, classes.names)
+    if wanted.probabilities and made.chances is not None:
+        columns += _by_class("probability", made.chances, classes.names)
+    return columns
 
-    first = next(frames)
-    failures = []
 
-    def produce(*_: Any) -> Iterator[pl.DataFrame]:
-        try:
-            yield from chain([first], frames)
-        except Exception as error:  # Polars would wrap it in an error of its own.
-            failures.append(error)
+def _by_class(title: str, values: np.ndarray, names: list[str]) -> list[pl.Series]:
+    titles = [f"{title}_{name}" for name in names] if values.shape[1] == len(names) else [title]
+    return pl.DataFrame(values, titles, orient="row").get_columns()
 
-    register_io_source(produce, schema=first.schema).sink_parquet(output)
-    if failures:
-        raise failures[0]
+
+def _reason_columns(
+    explainer: Explainer, made: Decisions, texts: Sequence[Texts], classes: Classes, most: int
+) -> list[pl.Series]:
+    units, count = explained_units(made.answers, made.scores), len(made.answers)
+    most = min(most, made.X.shape[1])
+    names, amounts = np.full((most, count), None, object), np.zeros((most, count))
+    step = max(1, _EXPLAINED_CELLS * count // max(1, made.X.size))
+    for start in range(0, count, step):
+        part = slice(start, start + step)
+        found = explainer.reasons(made.X[part], units[part], texts, most, made.rows.start + start)
+        names[found.ranks, found.rows + start] = found.names
+        amounts[found.ranks, found.rows + start] = found.amounts
+    columns = [written(units, classes, "explained")] if classes.multilabel else []
+    for rank in range(most):
+        columns.append(pl.Series(f"reason_{rank + 1}", names[rank].tolist(), pl.String))
+        columns.append(pl.Series(f"contribution_{rank + 1}", amounts[rank], pl.Float32))
+    rest = made.scores[np.arange(count), units] - amounts.sum(axis=0)
+    return [*columns, pl.Series("contribution_rest", rest, pl.Float32)]

@@ -52,9 +52,11 @@ class Selection:
         batch = task()
         frame, parts = batch.frame, []
         if self.copied:
-            batch.copied = pl.DataFrame({name: frame[str(at)] for name, at in self.copied.items()})
+            batch.copied = pl.DataFrame({n: _flat(frame[str(at)]) for n, at in self.copied.items()})
         if self.weight:
-            batch.weights = _weights(batch, self.weight[0], frame[str(self.weight[1])], spelling)
+            batch.weights = _weights(
+                batch, self.weight[0], _flat(frame[str(self.weight[1])]), spelling
+            )
         for name, features in self.vectors.items():
             cells = frame.drop_in_place(str(self.positions[name])).alias(name)
             parts.append(vector_cells.spread(cells, features, batch, self.as_typed))
@@ -89,8 +91,11 @@ class Selection:
         return pl.DataFrame(columns)
 
 
+def _flat(cells: pl.Series) -> pl.Series:
+    return vector_cells.as_text(cells) if cells.dtype == pl.List else cells
+
+
 def _weights(batch: TableBatch, name: str, cells: pl.Series, spelling: Spelling) -> np.ndarray:
-    cells = vector_cells.as_text(cells) if cells.dtype == pl.List else cells
     weights = (cells if cells.dtype.is_numeric() else spelling.read(cells)[1]).to_numpy()
     if len(wrong := np.flatnonzero(~((weights >= 0) & (weights <= _HEAVIEST)))):
         cell = cells[int(wrong[0])]

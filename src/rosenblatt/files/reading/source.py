@@ -16,7 +16,14 @@ from rosenblatt.files.reading.batches import DataBatch, TableBatch, run_ahead
 from rosenblatt.files.reading.file_formats import Reader, open_reader
 from rosenblatt.files.reading.frames import MemoryReader
 from rosenblatt.files.reading.inference import infer_layout
-from rosenblatt.files.reading.layout import ColumnKey, LabelKeys, Layout, find_column, label_keys
+from rosenblatt.files.reading.layout import (
+    ColumnKey,
+    LabelKeys,
+    Layout,
+    column_names,
+    find_column,
+    label_keys,
+)
 from rosenblatt.files.reading.libsvm import LibsvmReader
 from rosenblatt.files.reading.matching import locate, match_columns, relabelled
 from rosenblatt.files.reading.numbers import Spelling
@@ -158,6 +165,18 @@ class Source:
         self._copied = columns
         if columns:
             self._select(self._table("to keep"))
+
+    @property
+    def unlabelled_columns(self) -> list[str]:
+        """All of one table's but the label. Several files are only sure to share the features."""
+        if not isinstance(table := self._first, TableReader):
+            return []
+        chosen = self._select(table)
+        if len(self._files) > 1:
+            return self.layout.columns_of(chosen.features)
+        labels = {chosen.positions[name] for name in chosen.labels}
+        names = column_names(table.header, table.width)
+        return [name for at, name in enumerate(names) if at not in labels]
 
     def weigh_by(self, column: ColumnKey | None) -> None:
         """Have each batch carry its rows' weights, from this column if one is named."""
