@@ -132,7 +132,7 @@ def test_wrong_rows_come_most_confident_first(run, monkeypatch, holdout):
     data[250:].write_csv("b.csv")
     run("evaluate", "model", "a.csv", "b.csv", "--errors", "wrong.csv")
     wrong = pl.read_csv("wrong.csv")
-    rows = (wrong["line"] - 2 + 250 * (wrong["file"] == "b.csv")).to_numpy()
+    rows = wrong["line"].to_numpy() - 2 + 250 * (wrong["file"] == "b.csv").to_numpy()
     assert sorted(rows) == np.flatnonzero(model.predict(data) != data["y"].to_numpy()).tolist()
     assert wrong.select("^column.*$", y="label").equals(data[rows])
     sureness = wrong["probability" if holdout else "lead"]

@@ -1,19 +1,17 @@
 """The reports that train, evaluate and inspect print. They are plain text, never markup."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from rosenblatt.cli.facts import percent, print_fact
+from rosenblatt.cli.score_facts import evaluation_facts, training_facts
 from rosenblatt.phrases import printable
-from rosenblatt.pipeline.rarity import rare_classes
 from rosenblatt.text_table import print_table
 
 _MOST_LISTED = 40
 _MOST_CONFUSED = 20
-_MOST_ITEMISED = 6
 _STOP_REASONS = {
     "converged": ", until a pass made no mistakes",
     "plateau": ", until the mistakes stopped falling",
@@ -33,9 +31,6 @@ _ROLES = {
     "identifier": "Identifiers",
     "ignored": "Ignored",
 }
-
-Report = dict[str, Any]
-Facts = list[tuple[str, str]]
 
 
 def print_json(report: dict[str, Any]) -> None:
@@ -67,11 +62,8 @@ def print_training(report: dict[str, Any]) -> None:
     where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])
     if report["resumed"] and report["measured_on"] != "training":
         where += ", which the resumed model may have met before"
-    is_held_out = report["measured_on"] != "training"
-    overall = _accuracy(report, f"{_answers(report['multilabel'])} {where}")
-    overall += _doubt(report, report["measured_rows"] if is_held_out else None)
-    by_class = _by_class(report) + _ranking(report) if "shares" in report else []
-    _facts_by_rarity(report, report.get("shares", []), report["multilabel"], overall, by_class)
+    for fact in training_facts(report, where):
+        print_fact(*fact)
     if "latest_accuracy" in report:
         print_fact(
             "Latest rows",
@@ -87,21 +79,8 @@ def print_training(report: dict[str, Any]) -> None:
 def print_evaluation(result: dict[str, Any]) -> None:
     classes, confusion = result["classes"], result["confusion"]
     print_fact("Rows", f"{result['rows']:,}")
-    multilabel = result["exact_match"] is not None
-    if (threshold := result["threshold"]) is not None:
-        subject = "each label" if result["positive_class"] is None else result["positive_class"]
-        print_fact("Threshold", f"{subject} wherever its probability is at least {threshold:g}")
-    overall = _accuracy(result, _answers(multilabel)) + _doubt(result, result["rows"])
-    if multilabel:
-        overall += [
-            ("Exact", f"{percent(result['exact_match'])} of the rows had every label right")
-        ]
-    by_class = _balanced(result) + _ranking(result)
-    if result["log_loss"] is not None:
-        by_class += [("Log loss", f"{result['log_loss']:.4f}")]
-    total = result["rows"] if multilabel else sum(result["support"])
-    shares = [rows / total for rows in result["support"]]
-    _facts_by_rarity(result, shares, multilabel, overall, by_class)
+    for fact in evaluation_facts(result):
+        print_fact(*fact)
     print()
     figures = zip(classes, result["precision"], result["recall"], result["support"], strict=True)
     rows = [(label, percent(p), percent(r), f"{count:,}") for label, p, r, count in figures]
@@ -147,80 +126,6 @@ def print_inspection(summary: dict[str, Any]) -> None:
         )
 
 
-def _facts_by_rarity(
-    report: Report, shares: list[float], multilabel: bool, overall: Facts, by_class: Facts
-) -> None:
-    """Accuracy comes first, unless it would hide what becomes of a rare class."""
-    facts = overall + by_class
-    if rare := rare_classes(shares, multilabel):
-        share, recall, precision = (
-            v[rare[0]] for v in (shares, report["recall"], report["precision"])
-        )
-        text = f"{report['classes'][rare[0]]}, in {percent(share)} of the rows: "
-        text += f"recall {percent(recall)}, precision {percent(precision)}"
-        facts = [("Rare class" if len(rare) == 1 else "Rarest class", text), *by_class, *overall]
-    for fact in facts:
-        print_fact(*fact)
-
-
-def _accuracy(report: Report, detail: str) -> Facts:
-    return [
-        ("Accuracy", percent(report["accuracy"]) + detail),
-        ("Baseline", f"{percent(report['baseline'])}, by always giving the majority class"),
-    ]
-
-
-def _doubt(report: Report, rows: int | None) -> Facts:
-    """A lead that chance could have given on so many `rows` is none."""
-    lead, baseline = report["accuracy"] - report["baseline"], report["baseline"]
-    noise = 2 * math.sqrt(abs(baseline * (1 - baseline)) / rows) if rows else 0
-    if lead > noise + 1e-9 or report["accuracy"] == 1:
-        return []
-    text = "The model's accuracy is no better than the baseline"
-    text += f", as far as {rows:,} rows can show." if lead > 1e-9 else "."
-    if _ranks_above_chance(report, rows):
-        text += " But it ranks the rows better than chance, which --threshold puts to use."
-    return [("Note", text)]
-
-
-def _ranks_above_chance(report: Report, rows: int | None) -> bool:
-    if report.get("auc") is None or not rows:
-        return False
-    pairs = rows * report["baseline"] * (1 - report["baseline"])
-    return report["auc"] > 0.5 and (report["auc"] - 0.5) ** 2 * 12 * pairs > 3**2
-
-
-def _by_class(report: Report) -> Facts:
-    """Among many classes, those with the least recall."""
-    classes, recall = report["classes"], report["recall"]
-    chosen, more = list(range(len(classes))), ""
-    if len(classes) > _MOST_ITEMISED:
-        measured = (at for at in chosen if recall[at] is not None)
-        chosen = sorted(measured, key=recall.__getitem__)[:_MOST_ITEMISED]
-        more = f" (the lowest; --json has all {len(classes):,})"
-
-    def each(key: str) -> str:
-        return ", ".join(f"{percent(report[key][at])} for {classes[at]}" for at in chosen)
-
-    return [("Recall", each("recall") + more), ("Precision", each("precision")), *_balanced(report)]
-
-
-def _balanced(report: Report) -> Facts:
-    return [
-        (
-            "Balanced",
-            f"{percent(report['balanced_accuracy'])} accuracy, with every class counting alike",
-        )
-    ]
-
-
-def _ranking(report: Report) -> Facts:
-    if report.get("auc") is None or report.get("average_precision") is None:
-        return []
-    precision = f"average precision {report['average_precision']:.3f}"
-    return [("Ranking", f"AUC {report['auc']:.3f}, {precision} for {report.get('positive_class')}")]
-
-
 def _column_notes(columns: list[dict[str, Any]]) -> list[str]:
     """Each column's name and peculiarity. A run of unnamed ones becomes "columns 1-8"."""
     notes: list[str] = []
@@ -246,10 +151,6 @@ def _column_notes(columns: list[dict[str, Any]]) -> list[str]:
 
 def _left_out(role: str) -> str:
     return "; left out (--numeric or --categorical keeps one)" if role == "identifier" else ""
-
-
-def _answers(multilabel: bool) -> str:
-    return " of the yes-or-no answers" if multilabel else ""
 
 
 def _listed(items: Sequence[Any], most: int = _MOST_LISTED) -> str:
