@@ -15,6 +15,7 @@ from rosenblatt.compiled.key_table import (
     ABSENT,
     NOTHING,
     VALUE_MASK,
+    expect,
     key_of,
     look_up,
     mix,
@@ -75,7 +76,7 @@ def token_keys(
                 plain, kind = _describe(alphabet, text[k])
                 exact, word = mix(exact, text[k]), mix(word, plain)
                 mark = EDGE + plain if kind == SIGN else kind
-                if mark != mark_before:
+                if mark != mark_before and kind != JOINER:
                     shape, mark_before = mix(shape, mark), mark
                 if k < AFFIXES:
                     suffix = mix(suffix, _describe(alphabet, text[len(text) - 1 - k])[0])
@@ -188,9 +189,14 @@ def _match_words(plain: np.ndarray, words: np.ndarray, hidden: int, cover: np.nd
             lengths, length = lengths >> 1, length + 1
 
 
+@inlined
+def _number_key(number: int, kind: int) -> np.uint64:
+    return key_of(mix(NOTHING, number), kind)
+
+
 @kernel
 def added_key(tag: int) -> np.uint64:
-    return key_of(mix(NOTHING, tag), ADDED_KEY)
+    return _number_key(tag, ADDED_KEY)
 
 
 @inlined
@@ -206,46 +212,51 @@ def _mark_added(lengths: np.ndarray, keys: np.ndarray) -> None:
 
 
 @kernel
-def character_keys(
+def cover_by_words(
     codes: np.ndarray,
     bounds: np.ndarray,
     alphabet: np.ndarray,
     words: np.ndarray,
-    flags: int,
     is_training: bool,
 ) -> np.ndarray:
     """In training a sentence isn't shown the words that it alone holds, as new text wouldn't be."""
-    lists = 2 if flags & LISTED else 1
-    keys = np.zeros((len(codes), ADDED_KEY + 1 if flags & ADDED else 4 + 3 * lists), np.uint64)
-    plain, kinds = np.empty(len(codes), np.int32), np.empty(len(codes), np.uint8)
-    cover = np.zeros((len(codes), 7), np.uint8)
+    plain, cover = np.empty(len(codes), np.int32), np.zeros((len(codes), 7), np.uint8)
     for at in range(len(codes)):
-        plain[at], kinds[at] = _describe(alphabet, codes[at])
+        plain[at] = _describe(alphabet, codes[at])[0]
+        expect(words, key_of(mix(mix(NOTHING, plain[max(at - 1, 0)]), plain[at]), _LENGTHS))
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1]
         hidden = _as_holder(codes[first:last], alphabet) if is_training else 0
         _match_words(plain[first:last], words, hidden, cover[first:last])
-        earlier = before = -1
-        kind_before = EDGE
-        for at in range(np.uint64(first), np.uint64(last)):
-            here, following = _signed(plain[at]), at + np.uint64(1)
-            after = _signed(plain[following]) if following < last else -1
-            kind_after = _signed(kinds[following]) if following < last else EDGE
-            pattern = kind_before << 10 | kinds[at] << 6 | kind_after << 2
-            keys[at, 0] = key_of(mix(NOTHING, here), 0)
-            keys[at, 1] = key_of(mix(NOTHING, before << 32 ^ here), 1)
-            keys[at, 2] = key_of(mix(NOTHING, before << 32 ^ after & 0xFFFFFFFF), 2)
-            keys[at, 3] = key_of(
-                mix(NOTHING, pattern | 2 * (here == earlier) | (here == before)), 3
-            )
+    return cover
+
+
+@kernel
+def character_keys(
+    codes: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray, cover: np.ndarray, flags: int
+) -> np.ndarray:
+    lists = 2 if flags & LISTED else 1
+    keys = np.zeros((len(codes), ADDED_KEY + 1 if flags & ADDED else 4 + 3 * lists), np.uint64)
+    for sentence in range(len(bounds) - 1):
+        first, last = bounds[sentence], bounds[sentence + 1]
+        earlier, (before, kind_before) = -1, (-1, EDGE)
+        here, kind = _describe(alphabet, codes[first]) if first < last else (-1, EDGE)
+        for at in range(first, last):
+            after, kind_after = _describe(alphabet, codes[at + 1]) if at + 1 < last else (-1, EDGE)
+            row, covering = keys[at], cover[at]
+            repeats = 2 * (here == earlier) | (here == before)
+            row[0] = _number_key(here, 0)
+            row[1] = _number_key(before << 32 ^ here, 1)
+            row[2] = _number_key(before << 32 ^ after & 0xFFFFFFFF, 2)
+            row[3] = _number_key(kind_before << 10 | kind << 6 | kind_after << 2 | repeats, 3)
             for which in range(0, 3 * lists, 3):
-                begins, runs, ends = cover[at, which], cover[at, which + 1], cover[at, which + 2]
+                begins, runs, ends = covering[which], covering[which + 1], covering[which + 2]
                 lengths = begins << 6 | runs << 3 | ends
                 places = (begins > 0) << 2 | (runs > 0) << 1 | (ends > 0)
-                keys[at, 4 + which] = key_of(mix(NOTHING, lengths), 4 + which)
-                keys[at, 5 + which] = key_of(mix(NOTHING, here << 3 | places), 5 + which)
-                keys[at, 6 + which] = key_of(mix(NOTHING, here << 9 | lengths), 6 + which)
-            earlier, before, kind_before = before, here, _signed(kinds[at])
+                row[4 + which] = _number_key(lengths, 4 + which)
+                row[5 + which] = _number_key(here << 3 | places, 5 + which)
+                row[6 + which] = _number_key(here << 9 | lengths, 6 + which)
+            earlier, before, here, kind_before, kind = before, here, after, kind, kind_after
     if flags & ADDED:
         _mark_added(cover[:, 6], keys)
     return keys
@@ -328,19 +339,25 @@ def split_at_spaces(codes: np.ndarray, starts: np.ndarray, alphabet: np.ndarray)
 
 
 @kernel
-def word_starts(
-    codes: np.ndarray, bounds: np.ndarray, tags: np.ndarray, alphabet: np.ndarray
-) -> np.ndarray:
-    """Where each word starts, given tags of which the even ones begin a word.
+def with_separators(
+    codes: np.ndarray,
+    bounds: np.ndarray,
+    tags: np.ndarray,
+    alphabet: np.ndarray,
+    separator: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The text with a separator before each word, and how many words precede each character.
 
     A run of spaces stays whole, and an accent or a joined emoji stays with its character.
     """
-    starts, count = np.empty(len(codes) + 1, np.int64), 0
+    marked, counts = np.empty(2 * len(codes), np.uint32), np.empty(len(codes) + 1, np.int64)
+    count = 0
     for run in range(len(bounds) - 1):
         for at in range(bounds[run], bounds[run + 1]):
-            kind = _describe(alphabet, codes[at])[1]
-            clings = (kind == SPACE) | (kind == JOINER) | (codes[at - 1] == 0x200D)
-            starts[count] = at
-            count += (at == bounds[run]) | (tags[at] % 2 == 0) & ~clings
-    starts[count] = len(codes)
-    return starts[: count + 1]
+            kind, is_skin_tone = _describe(alphabet, codes[at])[1], 0x1F3FB <= codes[at] <= 0x1F3FF
+            clings = (kind == SPACE) | (kind == JOINER) | is_skin_tone | (codes[at - 1] == 0x200D)
+            counts[at], marked[at + count] = count, separator
+            count += (at == bounds[run]) | ((tags[at] == BEGINS) | (tags[at] == ALONE)) & ~clings
+            marked[at + count] = codes[at]
+    counts[len(codes)] = count
+    return marked[: len(codes) + count], counts

@@ -48,6 +48,14 @@ def _take_token(rows: Sparse, row: int, hidden: np.uint64, kept: Sparse, token: 
 
 
 @inlined
+def _fetch_sentence(rows: Sparse, bounds: np.ndarray, sentence: int) -> None:
+    start = rows.starts[bounds[sentence]]
+    count = min(rows.starts[bounds[sentence + 1]] - start, 256)
+    simd.prefetch(rows.values, start, count)
+    simd.prefetch(rows.indices, start, count)
+
+
+@inlined
 def _fetch_weights(rows: Sparse, token: int, weights: np.ndarray) -> None:
     start, stop = span(rows, token)
     for entry in range(start, stop):
@@ -107,6 +115,7 @@ def learn_tags(
     for position in range(start, stop):
         first = bounds[order[position]]
         count = bounds[order[position] + 1] - first
+        _fetch_sentence(rows, bounds, order[min(position + 1, stop - 1)])
         if count == 0:
             continue
         draw = random_bits(np.uint64(seed) ^ np.uint64(seen + position - start) << np.uint64(24))

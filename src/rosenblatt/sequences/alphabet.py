@@ -65,3 +65,14 @@ def alphabet() -> np.ndarray:
     plain[kind == kinds.DIGIT] = ord("0")
     plain[_FULL_WIDTH] = plain[_ASCII]
     return np.append(plain << 8 | kind, [kinds.PICTURE, kinds.LETTER]).astype(np.uint32)
+
+
+def plain(text: str) -> str:
+    return "".join(c if ord(c) > 0xFFFF else chr(alphabet().item(ord(c)) >> 8) for c in text)
+
+
+def shape(text: str) -> str:
+    """A mark for each character's kind. A sign stands for itself."""
+    places = (min(ord(c), 0x10000) + (ord(c) >= 0x20000) for c in text)
+    marks = (" Xx0LN*~_"[alphabet().item(place) & 255] for place in places)
+    return "".join(plain(c) if mark == " " else mark for c, mark in zip(text, marks, strict=True))

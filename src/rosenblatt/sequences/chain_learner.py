@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.learning import IN_ORDER
 from rosenblatt.compiled.row_operations import Sparse
 from rosenblatt.compiled.sequence_learning import ChainRule, learn_tags
@@ -19,6 +20,8 @@ _FLOAT = np.dtype(np.float32)
 _NO_SUMS = Chain(np.zeros((0, 0), _FLOAT), np.zeros((0, 0), _FLOAT))
 _NEGLIGIBLE = 0.25
 _ROWS_AT_ONCE = 4096
+
+_learn_tags = shortcut(learn_tags)
 
 
 class Lesson(NamedTuple):
@@ -77,7 +80,7 @@ class ChainLearner:
             stop = min(start + step, sentences)
             clock = self.seen, -1 if sums is _NO_SUMS else self.seen - since
             state = self.chain, sums, self.wear
-            mistakes += learn_tags(*lesson, order, start, stop, seed, *clock, rule, *state)
+            mistakes += _learn_tags(None, *lesson, order, start, stop, seed, *clock, rule, *state)
             self.seen += stop - start
         return mistakes
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from rosenblatt.compiled import sequence_features as kernels
+from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.row_operations import Sparse
 from rosenblatt.compiled.sequence_learning import ChainRule
 from rosenblatt.compiled.viterbi import BARRED, best_tags
@@ -18,7 +19,7 @@ from rosenblatt.engine.parameters import Schedule, checked_count, checked_number
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.files.model_file import nest, unnest
-from rosenblatt.sequences.alphabet import Strings, alphabet, code_points, offsets
+from rosenblatt.sequences.alphabet import Strings, alphabet, code_points, offsets, text_of
 from rosenblatt.sequences.chain_learner import ChainLearner, Lesson
 from rosenblatt.sequences.sentences import Examples, batch_ends, check_lengths, packed
 from rosenblatt.sequences.shelf import Shelf
@@ -45,6 +46,8 @@ _FEWEST_HOLDERS = 5
 _NAMED_A_TAG = 50
 _SETTLED_STEP = 4.0
 _ADDED_WORD_BONUS = 50
+
+_best_tags = shortcut(best_tags)
 
 
 @dataclass(frozen=True)
@@ -204,8 +207,7 @@ class ChainModel:
         answers: list[list[Tag]] = []
         for batch in Examples(sentences).batches(_ANSWERING_BATCH):
             text = packed(self.features, batch, len(self.tags.tags))
-            codes = best_tags(self._rows(text), text.bounds, self.learner.chain)
-            tags = self.tags.spellings.take(codes).tolist()
+            tags = self.tags.spellings.take(self._best_tags(text)).tolist()
             answers += [tags[start:stop] for start, stop in pairwise(text.bounds.tolist())]
         return answers
 
@@ -215,14 +217,17 @@ class ChainModel:
             whole, starts = "".join(strings[first:last]), offsets(strings[first:last])
             check_lengths(starts, len(self.tags.tags), first)
             codes = code_points(whole)
-            text = Packed(
-                Strings(codes, starts), kernels.split_at_spaces(codes, starts, alphabet())
-            )
-            tags = best_tags(self._rows(text), text.bounds, self.learner.chain)
-            cuts = kernels.word_starts(codes, text.bounds, tags, alphabet())
-            words = [whole[start:stop] for start, stop in pairwise(cuts.tolist())]
-            answers += [words[a:b] for a, b in pairwise(cuts.searchsorted(starts).tolist())]
+            runs = kernels.split_at_spaces(codes, starts, alphabet())
+            tags = self._best_tags(Packed(Strings(codes, starts), runs))
+            # `str.split` makes words four times as fast as slicing does. No batch has every code.
+            free = 0 if "\0" not in whole else int(np.bincount(codes, minlength=0x110000).argmin())
+            marked, counts = kernels.with_separators(codes, runs, tags, alphabet(), free)
+            words = text_of(marked[1:]).split(chr(free))
+            answers += [words[start:stop] for start, stop in pairwise(counts[starts].tolist())]
         return answers
+
+    def _best_tags(self, text: Packed) -> np.ndarray:
+        return _best_tags(None, self._rows(text), text.bounds, self.learner.chain)
 
     def strongest(self, top: int) -> dict[str, Any]:
         """Each tag's strongest named features, and the likeliest and least likely moves."""

@@ -10,7 +10,10 @@ _KEY_BYTES = 5
 
 
 class Template(NamedTuple):
-    """A kind of key, and the neighbours from `first` to `last` whose keys a position sees."""
+    """A kind of key, and the neighbours from `first` to `last` whose keys a position sees.
+
+    `name` is the pattern that spells a feature for `inspect`.
+    """
 
     name: str
     first: int = 0

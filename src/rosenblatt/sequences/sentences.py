@@ -18,7 +18,7 @@ from rosenblatt.sequences.templates import (
     TokenFeatures,
 )
 
-LONGEST, _MOST_SCORES = 2_000_000, 1 << 28
+LONGEST, _MOST_SCORES = 1_000_000, 1 << 28
 _PLAIN = {list, tuple}
 
 

@@ -12,12 +12,14 @@ import numpy as np
 
 from rosenblatt.compiled import sequence_features as kernels
 from rosenblatt.compiled.row_operations import Sparse
-from rosenblatt.sequences.alphabet import Strings, alphabet, code_points, offsets, text_of
+from rosenblatt.sequences.alphabet import Strings, alphabet, offsets, plain, shape
 from rosenblatt.sequences.feature_table import FeatureTable, Template, kinds_of
 from rosenblatt.sequences.word_list import WordList
 
 Sentence = Sequence[Any]
 """Of strings, or of dictionaries of features."""
+
+_SIZES = range(kernels.AFFIXES + 1)
 
 
 class Packed(NamedTuple):
@@ -64,23 +66,16 @@ class SequenceFeatures(ABC):
     def meet(self, packed: Packed) -> None:  # noqa: B027
         """Take note of training sentences, before their keys are asked for."""
 
-    def names(self, packed: Packed, features: list[Found]) -> Iterator[str]:
-        for key, place, position in features:
-            kind = int(kinds_of(np.array(key)))
-            template, offset = self.templates[kind], self.templates[kind].first + place
-            sentence = packed.bounds.searchsorted(position, "right") - 1
-            around = [
-                self._spelt(packed, at) if at in range(*packed.bounds[sentence:][:2]) else None
-                for at in range(position + offset - 1, position + offset + 2)
-            ]
-            where = f"[{offset:+}]" if offset else ""
-            yield f"{template.name}{where}{self._value(template.name, *around)}"
+    @abstractmethod
+    def names(self, packed: Packed, features: list[Found]) -> Iterator[str]: ...
 
-    def _spelt(self, packed: Packed, position: int) -> str:
-        return packed.strings.spelt(position)
-
-    def _value(self, name: str, before: str | None, here: Any, after: str | None) -> str:
-        return ""
+    def _locate(self, packed: Packed, feature: Found) -> tuple[int, str, int, range]:
+        """A feature's kind, its offset as text, and the positions of its key and its sentence."""
+        kind = int(kinds_of(np.array(feature.key)))
+        offset = self.templates[kind].first + feature.place
+        sentence = packed.bounds.searchsorted(feature.position, "right") - 1
+        where, span = f"[{offset:+}]" if offset else "", range(*packed.bounds[sentence:][:2])
+        return kind, where, int(feature.position + offset), span
 
 
 class TokenFeatures(SequenceFeatures):
@@ -89,16 +84,16 @@ class TokenFeatures(SequenceFeatures):
     kind = "tokens"
     templates = (
         Template("bias"),
-        Template("spelling"),
-        Template("word", -2, 2),
-        Template("shape", -1, 1),
-        Template("shape, given the sentence's capitals"),
-        Template("length"),
-        Template("two words", 0, 1),
-        Template("two endings", 0, 1),
-        *(Template(f"prefix{size}") for size in range(1, kernels.AFFIXES + 1)),
-        *(Template(f"suffix{size}", -1, 1) for size in (1, 2)),
-        *(Template(f"suffix{size}") for size in range(3, kernels.AFFIXES + 1)),
+        Template("spelling={token}"),
+        Template("word{where}={word}", -2, 2),
+        Template("shape{where}={shape}", -1, 1),
+        Template("shape={shape}, given the sentence's capitals"),
+        Template("length={length}"),
+        Template("two words{where}={before} {word}", 0, 1),
+        Template("two endings{where}={ending} {suffix[2]}", 0, 1),
+        *(Template(f"prefix{size}={{prefix[{size}]}}") for size in _SIZES[1:]),
+        *(Template(f"suffix{size}{{where}}={{suffix[{size}]}}", -1, 1) for size in _SIZES[1:3]),
+        *(Template(f"suffix{size}={{suffix[{size}]}}") for size in _SIZES[3:]),
     )
 
     def pack(self, sentences: Sequence[Sentence]) -> Packed:
@@ -107,20 +102,22 @@ class TokenFeatures(SequenceFeatures):
     def keys(self, packed: Packed, is_training: bool) -> np.ndarray:
         return kernels.token_keys(*packed.strings, packed.bounds, alphabet())
 
-    def _value(self, name: str, before: str | None, here: str, after: str | None) -> str:
-        word, earlier = _plain(here), "^" if before is None else _plain(before)
-        values = {
-            "spelling": here,
-            "word": word,
-            "shape": "".join(mark for mark, _ in groupby(_shape(here))),
-            "length": str(len(here)) if len(here) < 12 else "12+",
-            "two words": f"{earlier} {word}",
-            "two endings": f"{earlier[-2:]} {word[-2:]}",
-            **{f"prefix{size}": word[:size] for size in range(1, kernels.AFFIXES + 1)},
-            **{f"suffix{size}": word[-size:] for size in range(1, kernels.AFFIXES + 1)},
-        }
-        name = name.partition(",")[0]
-        return f"={values[name]}" if name in values else ""
+    def names(self, packed: Packed, features: list[Found]) -> Iterator[str]:
+        for feature in features:
+            kind, where, at, sentence = self._locate(packed, feature)
+            word = plain(token := packed.strings.spelt(at))
+            before = plain(packed.strings.spelt(at - 1)) if at - 1 in sentence else "^"
+            yield self.templates[kind].name.format(
+                where=where,
+                token=token,
+                word=word,
+                before=before,
+                ending=before[-2:],
+                shape="".join(mark for mark, _ in groupby(shape(token).replace("~", ""))),
+                length=len(token) if len(token) < 12 else "12+",
+                prefix=[word[:size] for size in _SIZES],
+                suffix=[word[-size:] for size in _SIZES],
+            )
 
 
 class CharacterFeatures(SequenceFeatures):
@@ -128,18 +125,14 @@ class CharacterFeatures(SequenceFeatures):
 
     kind = "characters"
     templates = (
-        Template("character", -2, 2),
-        Template("pair", -1, 2),
-        Template("neighbours", -1, 1),
-        Template("kinds and repeats"),
+        Template("character{where}={here}", -2, 2),
+        Template("pair{where}={before}{here}", -1, 2),
+        Template("neighbours{where}={before}_{after}", -1, 1),
+        Template("kinds={kinds}{repeats}"),
         *(
-            Template(name.format(words))
-            for words in ("known", "listed")
-            for name in (
-                "lengths of {} words",
-                "character, given its place in {} words",
-                "character, given the lengths of {} words",
-            )
+            Template(name.replace("WORD", f"{source} word"))
+            for source in ("training", "listed")
+            for name in ("WORD={lengths}", "WORD={places}, at {here}", "WORD={lengths}, at {here}")
         ),
         Template("added word"),
     )
@@ -156,23 +149,34 @@ class CharacterFeatures(SequenceFeatures):
         self.words.enter(packed.strings, packed.bounds)
 
     def keys(self, packed: Packed, is_training: bool) -> np.ndarray:
-        words = self.words.slots, self.words.flags
         text = packed.strings.codes, packed.bounds, alphabet()
-        return kernels.character_keys(*text, *words, is_training)
+        cover = kernels.cover_by_words(*text, self.words.slots, is_training)
+        return kernels.character_keys(*text, cover, self.words.flags)
 
-    def _spelt(self, packed: Packed, position: int) -> str:
-        return chr(packed.strings.codes[position])
-
-    def _value(self, name: str, before: str | None, here: str, after: str | None) -> str:
-        left, right = _plain(before or "^"), _plain(after or "$")
-        values = {
-            "character": _plain(here),
-            "pair": left + _plain(here),
-            "neighbours": f"{left}_{right}",
-            "kinds and repeats": _shape(f"{before or '^'}{here}{after or '$'}", signs=False),
-        }
-        name = name.partition(",")[0]
-        return f"={values[name]}" if name in values else ""
+    def names(self, packed: Packed, features: list[Found]) -> Iterator[str]:
+        codes = packed.strings.codes
+        cover = kernels.cover_by_words(codes, packed.bounds, alphabet(), self.words.slots, True)
+        for feature in features:
+            kind, where, at, sentence = self._locate(packed, feature)
+            near = "".join(
+                chr(codes[k]) if k in sentence else "^$"[k > at] for k in range(at - 2, at + 2)
+            )
+            earlier, before, here, after = plain(near)
+            column = 3 * ("listed" in self.templates[kind].name)
+            words = zip(("start", "inside", "end"), cover[at, column:].tolist(), strict=False)
+            lengths = {place: length for place, length in words if length}
+            yield self.templates[kind].name.format(
+                where=where,
+                before=before,
+                here=here,
+                after=after,
+                kinds="".join(
+                    mark if mark.isalnum() or mark in "^$" else "." for mark in shape(near[1:])
+                ),
+                repeats=", repeated" * (here in (earlier, before)),
+                places=" and ".join(lengths) or "none",
+                lengths=" and ".join(f"{place} of {n}" for place, n in lengths.items()) or "none",
+            )
 
 
 class GivenFeatures(SequenceFeatures):
@@ -244,19 +248,3 @@ def _strength(name: Any, value: Any) -> float:
     if not (is_number and -math.inf < value < math.inf):
         raise TypeError(f"its feature {name!r} is neither text, a Boolean nor a finite number")
     return float(value) if -1 <= value <= 1 else (1 + math.log(abs(value))) * (-1) ** (value < 0)
-
-
-def _entries(text: str) -> np.ndarray:
-    codes = code_points(text)
-    return alphabet()[np.minimum(codes, 0x10000) + (codes >= 0x20000)]
-
-
-def _plain(text: str) -> str:
-    codes = code_points(text)
-    return text_of(np.where(codes < 0x10000, _entries(text) >> 8, codes))
-
-
-def _shape(text: str, signs: bool = True) -> str:
-    marks = ".Xx0LN*~_"
-    kinds = (_entries(text) & 255).tolist()
-    return "".join(c if signs and not k else marks[k] for c, k in zip(text, kinds, strict=True))
