@@ -50,7 +50,7 @@ class ChainLearner:
     def make_room(self, width: int, tags: int) -> None:
         (weights, moves), (old_width, old_tags) = self.chain, self.chain.weights.shape
         if width > old_width or tags > old_tags:
-            wider = max(width, old_width * 5 // 4) if width > old_width else old_width
+            wider = max(width, old_width * 9 // 8) if width > old_width else old_width
             new = self.blank(wider, tags)
             new.chain.weights[:old_width, :old_tags], new.wear[:old_width] = weights, self.wear
             places = [*range(old_tags), tags]

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import pairwise
+from random import Random
 from typing import Any, Self
 
 import numpy as np
@@ -38,8 +39,8 @@ EPOCHS = 20
 TRAINING_BATCH, _ANSWERING_BATCH = 1 << 18, 1 << 12
 """In tokens, or a segmenter's characters."""
 
-HELD_BYTES = 48 << 20
-"""More text than this waits on disk. Features past four times this are remade each epoch."""
+HELD_BATCHES = 4
+"""With more than these, the text waits on disk, and its features are made again each epoch."""
 
 _MOST_WEIGHTS = 1 << 26
 _FEWEST_HOLDERS = 5
@@ -87,33 +88,28 @@ class ChainModel:
     ) -> Outcome:
         """Train for several epochs. A model that has learned before goes on, in smaller steps."""
         with ExitStack() as cleanup:
-            shelf = Shelf[tuple[Packed, np.ndarray]](HELD_BYTES, cleanup)
+            shelf = Shelf[tuple[Packed, np.ndarray]](HELD_BATCHES, cleanup)
             for examples in batches:
                 self.tags = self.tags.with_tags(examples.tags or (), examples.first)
                 text, truth = self._read(examples)
                 if len(truth):
                     self.features.meet(text)
-                    shelf.append((text, truth), 4 * len(text.strings.codes) + 12 * len(truth))
+                    shelf.append((text, truth))
             if not len(shelf):
                 raise InputError("There are no tokens to learn from.")
-            held, size = {}, 0
-            for number in range(len(shelf)):
-                lesson = self._prepare(*shelf[number])
-                if (size := size + 8 * len(lesson.rows.indices)) < 4 * HELD_BYTES:
-                    held[number] = lesson
+            prepared = (self._prepare(*shelf[number]) for number in range(len(shelf)))
+            held = [lesson for lesson in prepared if len(shelf) <= HELD_BATCHES]
             self._make_room()
 
             def lessons() -> Iterator[Lesson]:
-                schedule, numbers = settings.schedule, np.arange(len(shelf))
-                if schedule.shuffle:
-                    np.random.RandomState((schedule.seed + self.learner.seen) % 2**32).shuffle(
-                        numbers
-                    )
-                return (held.get(k) or self._lesson(*shelf[k]) for k in numbers.tolist())
+                order = list(range(len(shelf)))
+                if settings.schedule.shuffle:
+                    Random(settings.schedule.seed + self.learner.seen).shuffle(order)
+                return (held[k] if held else self._lesson(*shelf[k]) for k in order)
 
             rule = self._rule(settings, is_fresh=not self.learner.seen)
             outcome = self.learner.fit(lessons, rule, settings.schedule, report)
-            self._name_strongest(shelf[0][0], held.get(0))
+            self._name_strongest(shelf[0][0], held[0] if held else None)
         self._forget_unused()
         return outcome
 

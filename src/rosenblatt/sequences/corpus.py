@@ -135,7 +135,7 @@ class Corpus:
         word, place = self.layout.word, column.place
         for passages in self.passages(self.layout):
             passages = [passage for passage in passages if passage.rows]
-            tags = [[row[place].strip() for row in passage.rows] for passage in passages]
+            tags = [[sys.intern(row[place].strip()) for row in passage.rows] for passage in passages]
             for passage, own in zip(passages, tags, strict=True):
                 if "" in own:
                     line = passage.first_line + passage.places[own.index("")]

@@ -1,4 +1,4 @@
-"""A list that goes on in a temporary file once it has used its share of memory."""
+"""A list that goes on in a temporary file once it holds `room` items."""
 
 import os
 import pickle
@@ -19,9 +19,8 @@ class Shelf(Generic[Item]):
     def __len__(self) -> int:
         return len(self._held) + len(self._places)
 
-    def append(self, item: Item, size: int) -> None:
-        self._room -= size
-        if self._room >= 0:
+    def append(self, item: Item) -> None:
+        if len(self._held) < self._room:
             self._held.append(item)
             return
         self._file = self._file or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
