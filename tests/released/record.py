@@ -121,6 +121,33 @@ PATHS = {
 }
 
 
+def sentences():
+    """Words of one to three letters, in several scripts."""
+    letters = np.array(list("abcDÉ7-я中文"))[((cells(240, 3) + 5) / 1.01).astype(int)]
+    words = ["".join(row[: 1 + k % 3]) for k, row in enumerate(letters)]
+    return [words[start : start + 6] for start in range(0, 240, 6)]
+
+
+def tagger(form=str):
+    X = [[form(word) for word in words] for words in sentences()]
+    y = [["B-X" if word[0] in "DÉ中" else "O" for word in words] for words in sentences()]
+    return rosenblatt.Tagger(max_iter=4).fit(X[10:], y[10:]).partial_fit(X[9:10], y[9:10]), X
+
+
+def segmenter(folder):
+    (path := folder / "words.txt").write_text("\n".join(map(" ".join, sentences()[10:])), "utf-8")
+    model = rosenblatt.train(path, task="segment", epochs=4, lexicon=sentences()[0])
+    return model.add_words(sentences()[1]), list(map("".join, sentences()))
+
+
+NEWER_PATHS = {
+    "tagger": lambda _: tagger(),
+    "tagger-dictionaries": lambda _: tagger(lambda word: {"first": word[0], "size": len(word)}),
+    "train-segmenter": segmenter,
+}
+"""Those that version 1 lacks."""
+
+
 def cluster_command(folder, address, epochs):
     frame = pl.DataFrame(table())
     for number in range(2):
@@ -151,6 +178,10 @@ def readable(rows, folder):
     return path
 
 
+def as_lists(labels):
+    return labels if isinstance(labels, list) else labels.tolist()
+
+
 def record(name, model, rows, target, scratch):
     if isinstance(rows, dict):
         rows = {column: values[:12] for column, values in rows.items()}
@@ -158,8 +189,9 @@ def record(name, model, rows, target, scratch):
         rows = rows[:12] if isinstance(rows, list) else "".join(rows.splitlines(True)[:12])
     model.save(target / f"{name}.model")
     asked = readable(rows, scratch)
-    answers = {"rows": rows, "labels": model.predict(asked).tolist()}
-    answers["scores"] = model.decision_function(asked).tolist()
+    answers = {"rows": rows, "labels": as_lists(model.predict(asked))}
+    if hasattr(model, "decision_function"):
+        answers["scores"] = model.decision_function(asked).tolist()
     if getattr(model, "sharpness", None) is not None:
         answers["probabilities"] = model.predict_proba(asked).tolist()
     (target / f"{name}.json").write_text(json.dumps(answers) + "\n")
@@ -174,7 +206,7 @@ if __name__ == "__main__":
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch)
-        for name, path in PATHS.items():
+        for name, path in (PATHS | NEWER_PATHS).items():
             record(name, *path(scratch), target, scratch)
         with distributed.LocalCluster(
             n_workers=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from released.record import PATHS, readable
+from released.record import NEWER_PATHS, PATHS, as_lists, readable
 
 import rosenblatt
 from rosenblatt.files.model_file import FORMAT_VERSION, read_model
@@ -15,8 +15,9 @@ HERE = Path(__file__).parent
 
 def check_answers(model, answers, folder):
     rows = readable(answers["rows"], folder)
-    assert np.asarray(model.predict(rows)).tolist() == answers["labels"]
-    np.testing.assert_allclose(model.decision_function(rows), answers["scores"], 1e-5, 1e-4)
+    assert as_lists(model.predict(rows)) == answers["labels"]
+    if "scores" in answers:
+        np.testing.assert_allclose(model.decision_function(rows), answers["scores"], 1e-5, 1e-4)
     if "probabilities" in answers:
         np.testing.assert_allclose(model.predict_proba(rows), answers["probabilities"], atol=1e-5)
 
@@ -24,7 +25,12 @@ def check_answers(model, answers, folder):
 def test_every_version_has_a_file_of_every_kind():
     for version in range(1, FORMAT_VERSION + 1):
         saved = {path.stem for path in HERE.glob(f"version-{version}/*.model")}
-        assert saved >= {*PATHS, "train-cluster", "checkpoint"}
+        assert saved >= {
+            *PATHS,
+            "train-cluster",
+            "checkpoint",
+            *(NEWER_PATHS if version > 1 else ()),
+        }
 
 
 @pytest.mark.parametrize(

@@ -49,11 +49,12 @@ def folder(tmp_path_factory):
         ("-DOCSTART- -X- O\n\n" + columns(X, y, " NN "), 3),
         ("\ufeff" + columns(X, y).replace("\n\n", "\n\t\n\n# id 7\n"), None),
         (gzip.compress(columns(X, y).encode()), None),
+        (columns(X, y).replace("\n", "\r"), None),
         (NUMBERED, None),
         (conllu(X, y), "xpos"),
         (conllu(X, y), "5"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_every_layout_gives_the_model_of_the_same_lists(content, label, tmp_path):
     model = rosenblatt.train(written(tmp_path / "data", content), label)
@@ -105,6 +106,7 @@ def test_a_table_with_blank_lines_is_still_a_table(rows, tmp_path):
         ("a\tX\nb\tY\n\nc\tX\nd\n", {}, r"data.conll, line 5 has 1 column, but .* 2"),
         ("a X\nb Y Z\n\nc X\nd Y\n", {}, "line 2 has 3 columns"),
         ("a\tX\t1\nb\t\t1\n", {"label": 2}, "line 2 has no tag"),
+        ("1\ta\tX\n2\tb\tY\nc\t3\tY\n", {}, "line 3 starts with 'c'"),
         ("", {}, "data.conll has no sentences"),
         ("# text = nothing\n\n\n", {"task": "segment"}, "data.conll has no sentences"),
         ("a\nb\n\nc\n", {}, "has no tags"),
@@ -114,7 +116,7 @@ def test_a_table_with_blank_lines_is_still_a_table(rows, tmp_path):
         (conllu(X, y), {"estimator": "voted"}, "--estimator is for tables"),
         (conllu(X, y), {"task": "tag", "lexicon": ["a"]}, "only with --task segment"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_refusals_name_the_place(content, choices, message, tmp_path):
     with pytest.raises(InputError, match=message):
@@ -155,6 +157,12 @@ def test_resuming_corrects_and_leaves_the_earlier_model_alone(folder, tmp_path):
     assert model.evaluate(folder / "test.txt").accuracy > 0.99
     with pytest.raises(InputError, match="drop --task"):
         rosenblatt.train(folder / "spaced.txt", resume=earlier, task="segment")
+
+
+def test_resuming_with_a_lexicon_adds_its_words(folder, tmp_path):
+    path = written(tmp_path / "more", "他们 喜欢 北京 。\n")
+    model = rosenblatt.train(path, resume=folder / "words", lexicon=["北京大学"])
+    assert model.predict(["我在北京大学。"]) == [["我", "在", "北京大学", "。"]]
 
 
 def test_a_damaged_file_is_refused(folder, tmp_path):

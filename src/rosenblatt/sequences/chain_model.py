@@ -42,6 +42,7 @@ TRAINING_BATCH, _ANSWERING_BATCH = 1 << 18, 1 << 12
 HELD_BATCHES = 4
 """With more than these, the text waits on disk, and its features are made again each epoch."""
 
+_PLACES = "BMSE"
 _MOST_WEIGHTS = 1 << 26
 _FEWEST_HOLDERS = 5
 _NAMED_A_TAG = 50
@@ -74,7 +75,7 @@ class ChainModel:
     def segmenter(cls, lexicon: Sequence[str] = ()) -> Self:
         features, words = CharacterFeatures(), Strings.of(lexicon)
         features.words.enter(words, words.starts, kernels.LISTED)
-        return cls(features, TagSet(["B", "M", "S", "E"]))
+        return cls(features, TagSet([*_PLACES]))
 
     @property
     def splits(self) -> bool:
@@ -186,6 +187,15 @@ class ChainModel:
         numbers = is_kept.cumsum() - 1
         self.names = {int(numbers[old]): name for old, name in self.names.items() if is_kept[old]}
 
+    def extend_lexicon(self, words: Sequence[str]) -> None:
+        """A segmenter that had no lexicon hasn't learned to trust one, so it adds the words."""
+        assert isinstance(self.features, CharacterFeatures)
+        if self.features.words.flags & kernels.LISTED:
+            strings = Strings.of(words)
+            self.features.words.enter(strings, strings.starts, kernels.LISTED)
+        else:
+            self.add_words(words)
+
     def add_words(self, words: Sequence[str]) -> None:
         """Make a segmenter prefer these words, though it was never trained with them."""
         assert isinstance(self.features, CharacterFeatures)
@@ -270,6 +280,8 @@ class ChainModel:
         usual, iob1 = (checked_count("breaches", count, 0) for count in header["breaches"])
         tags.breaches = [usual, iob1]
         if isinstance(features, CharacterFeatures):
+            if tags.tags != [*_PLACES]:
+                raise ValueError("a segmenter's tags are damaged")
             flags = checked_count("flags", header["word_flags"], 0) & (
                 kernels.LISTED | kernels.ADDED
             )

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ReadOptions
 from rosenblatt.files.reading.streams import File, LineBlock, find_files
-from rosenblatt.phrases import count
+from rosenblatt.phrases import count, shown
 from rosenblatt.sequences.corpus_layout import (
+    ROW_ID,
     CorpusLayout,
     Label,
     TagColumn,
@@ -101,10 +102,14 @@ class Corpus:
                         f"{self.name}, line {first + len(lines) - 1} has "
                         f"{count(len(cells), 'column')}, but the other lines have {width}."
                     )
-                # A range such as 3-4 repeats the words below it, and 8.1 isn't in the text.
                 if not is_numbered or cells[0].isdigit():
                     places.append(len(lines) - 1)
                     rows.append(cells)
+                elif not ROW_ID.fullmatch(cells[0]):  # 3-4 repeats two words, and 8.1 is unspoken.
+                    raise InputError(
+                        f"{self.name}, line {first + len(lines) - 1} starts with "
+                        f"{shown(cells[0])}, but the other lines start with a token's number."
+                    )
             if len(lines) > LONGEST:
                 raise InputError(
                     f"{self.name}, line {first}: this sentence is longer than the limit of "
@@ -135,7 +140,9 @@ class Corpus:
         word, place = self.layout.word, column.place
         for passages in self.passages(self.layout):
             passages = [passage for passage in passages if passage.rows]
-            tags = [[sys.intern(row[place].strip()) for row in passage.rows] for passage in passages]
+            tags = [
+                [sys.intern(row[place].strip()) for row in passage.rows] for passage in passages
+            ]
             for passage, own in zip(passages, tags, strict=True):
                 if "" in own:
                     line = passage.first_line + passage.places[own.index("")]

@@ -18,7 +18,7 @@ Label = str | int | None
 _SUFFIXES = {".conll", ".conllu", ".conllx", ".conllup", ".iob", ".iob2", ".bio", ".bioes", ".bmes"}
 _NAMES = "# global.columns = "
 _NOTE = re.compile(r"# (id |[\w. ]+=)|-DOCSTART-")
-_ID = re.compile(r"\d+([-.]\d+)?")
+ROW_ID = re.compile(r"\d+([-.]\d+)?")
 _GAP = re.compile(r"[ \t]+")
 
 
@@ -92,7 +92,7 @@ def find_layout(sample: str) -> CorpusLayout | None:
     firsts = [_loosely_split(sentence[0])[0] for sentence in _sentences(sample)]
     is_numbered = (
         width > 1
-        and _mostly([bool(_ID.fullmatch(cell)) for cell in columns[0]])
+        and _mostly([bool(ROW_ID.fullmatch(cell)) for cell in columns[0]])
         and _mostly([re.split("[-.]", cell)[0] in ("0", "1") for cell in firsts])
     )
     names = tuple(str(number + 1) for number in range(width))

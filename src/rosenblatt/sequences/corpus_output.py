@@ -13,7 +13,7 @@ def answered(model: SequenceModel, corpus: Corpus, label: Label) -> Iterator[str
     layout = corpus.layout
     if model.chain.splits and (layout is None or len(layout.names) == 1):
         for lines in corpus.lines():
-            yield "".join(" ".join(_filled(words)) + "\n" for words in model.chain.split(lines))
+            yield "".join(_spaced(words) + "\n" for words in model.chain.split(lines))
     elif layout is None:
         for lines in corpus.lines():
             sentences = [line.split() for line in lines]
@@ -27,7 +27,7 @@ def answered(model: SequenceModel, corpus: Corpus, label: Label) -> Iterator[str
                 for passage, words in zip(
                     passages, model.chain.split(list(map("".join, tokens))), strict=True
                 ):
-                    _write_words(passage, _filled(words), layout)
+                    _write_words(passage, [word for word in words if not word.isspace()], layout)
             else:
                 for (lines, places, rows, _), tags in zip(
                     passages, model.chain.tag(tokens), strict=True
@@ -56,5 +56,5 @@ def _write_words(passage: Passage, words: list[str], layout: CorpusLayout) -> No
         passage.lines[:] = [*notes, *map(layout.separator.join, rows), *ending]
 
 
-def _filled(words: list[str]) -> list[str]:
-    return [word for word in words if not word.isspace()]
+def _spaced(words: list[str]) -> str:
+    return " ".join([word for word in words if word.strip(" ")])

@@ -129,7 +129,9 @@ def _starting_model(choices: CorpusChoices, earlier: SequenceModel | None) -> Se
     if task != earlier.task:
         raise InputError(f"The resumed model's task is to {earlier.task}: drop --task.")
     model = SequenceModel(deepcopy(earlier.chain), settings, earlier.column)
-    return model.add_words(words) if words else model
+    if words:
+        model.chain.extend_lexicon(words)
+    return model
 
 
 def _train(

@@ -31,7 +31,7 @@ def names_a_corpus(data: Any, label: Label, reading: ReadOptions) -> bool:
     is_own_label = label is None or str(label).isdecimal() or str(label).upper() in CONLLU
     if not is_own_label or not _TABLE_SUFFIXES.isdisjoint(PurePath(paths[0].lower()).suffixes):
         return False
-    start = _start_of(paths[0]).replace(b"\r\n", b"\n").rpartition(b"\n")[0]
+    start = _start_of(paths[0]).replace(b"\r\n", b"\n").replace(b"\r", b"\n").rpartition(b"\n")[0]
     could_be = re.search(rb"\n[ \t]*\n|^1\t", start, re.M)
     # The layout is all in ASCII, so the encoding needn't be known yet.
     return bool(could_be) and is_corpus(start.decode("utf-8-sig", "replace"), needs_tags=True)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.registry import SEQUENCE_KIND
@@ -19,13 +19,15 @@ from rosenblatt.sequences.chain_model import (
     ChainSettings,
     tags_of_words,
 )
-from rosenblatt.sequences.corpus import Corpus, Paths, open_corpora
 from rosenblatt.sequences.corpus_layout import Label, TagColumn
 from rosenblatt.sequences.sentences import Examples, as_lists, as_strings, packed, tagged
 from rosenblatt.sequences.tag_scores import TaggingScores, TagTally
 from rosenblatt.sequences.tag_set import Tag
 from rosenblatt.sequences.templates import GivenFeatures
 from rosenblatt.sequences.word_list import Lexicon, read_lexicon
+
+if TYPE_CHECKING:  # The readers import Polars, which lists don't need.
+    from rosenblatt.sequences.corpus import Corpus, Paths
 
 
 @dataclass(repr=False)
@@ -102,18 +104,22 @@ class SequenceModel:
 
     def score(self, sentences: Any, tags: Any = None) -> float:
         """A tagger's share of right tags, or a segmenter's F1 on these lists of words."""
-        scores = self.measure(self.examples(sentences, tags).batches(TRAINING_BATCH))
+        scores = self.measure(
+            self.examples(sentences, tags).batches(TRAINING_BATCH), is_checked=False
+        )
         return scores.f1 or 0.0 if self.chain.splits else scores.accuracy
 
     def evaluate(
-        self, data: Paths, label: Label = None, reading: ReadOptions | None = None
+        self, data: "Paths", label: Label = None, reading: ReadOptions | None = None
     ) -> TaggingScores:
         """Measure the model on files in CoNLL-U or in columns, or with spaces between words."""
+        from rosenblatt.sequences.corpus import open_corpora
+
         name = os.fspath(data) if isinstance(data, str | os.PathLike) else listed(data, 3, str)
         with open_corpora(data, reading, in_columns=not self.chain.splits) as corpora:
             return self.measure((b for corpus in corpora for b in self.read(corpus, label)), name)
 
-    def read(self, corpus: Corpus, label: Label) -> Iterator[Examples]:
+    def read(self, corpus: "Corpus", label: Label) -> Iterator[Examples]:
         self.check_reads_files()
         if corpus.is_empty:
             raise InputError(f"{corpus.name} has no sentences.")

@@ -161,7 +161,7 @@ class CharacterFeatures(SequenceFeatures):
             near = "".join(
                 chr(codes[k]) if k in sentence else "^$"[k > at] for k in range(at - 2, at + 2)
             )
-            earlier, before, here, after = plain(near)
+            earlier, before, here, after = map(plain, near)
             column = 3 * ("listed" in self.templates[kind].name)
             words = zip(("start", "inside", "end"), cover[at, column:].tolist(), strict=False)
             lengths = {place: length for place, length in words if length}
