@@ -29,7 +29,7 @@ def cells_of(batch: TableBatch, encoder: Encoder, missing: Sequence[str] = ()) -
     frame = without_words(batch.frame, list(dict.fromkeys([*encoder.missing, *missing])))
     return Cells(
         _numbers(batch, frame, encoder.numbers),
-        [categories_of(column) for column in frame[encoder.categoricals]],
+        [categories_of(frame[name]) for name in encoder.categoricals],
         [texts_of(frame[name]) for name in encoder.texts],
     )
 
