@@ -4,6 +4,8 @@ import logging
 import re
 import tempfile
 import unicodedata
+from collections import Counter
+from copy import deepcopy
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +15,7 @@ import pycrfsuite
 
 from benchmarks.harness import SHARED_DATA, duration, heading, race, row, wanted
 from rosenblatt import Segmenter, Tagger
+from rosenblatt.sequences.chain_model import ChainSettings
 from rosenblatt.sequences.corpus import open_corpora
 from rosenblatt.sequences.sentences import Examples
 
@@ -120,6 +123,27 @@ def accuracy(title, estimator, corpus, folder):
     row(title, "F1" if scores.f1 else "accuracy", f"{figures[-1]:.2f}", spread, size)
 
 
+def continued_learning(title):
+    """Corrections are of the first 16 test sentences that are wrong. Scores are on the dev file."""
+    (X, y), (asked, right) = read(title, "train"), read(title, "test")
+    tagger = Tagger().fit(X, y)
+
+    def score(model):
+        scores = model.fitted_model().measure([Examples(*read(title, "dev"))])
+        return f"{100 * (scores.f1 or scores.accuracy):.2f}"
+
+    wrong = [k for k, tags in enumerate(tagger.predict(asked)) if tags != right[k]][:16]
+    corrected, calls = deepcopy(tagger), Counter()
+    for k in wrong:
+        while corrected.predict([asked[k]]) != [right[k]] and calls[k] < 100:
+            corrected.partial_fit([asked[k]], [right[k]])
+            calls[k] += 1
+    resumed = Tagger().fit(X[:500], y[:500])
+    streamed = deepcopy(resumed).partial_fit(X[500:], y[500:])
+    resumed.fitted_model().chain.fit([Examples(X[500:], y[500:])], ChainSettings())
+    row(title, score(tagger), max(calls.values()), *map(score, (corrected, streamed, resumed)))
+
+
 def main(folder):
     if wanted("accuracy"):
         heading("Sequences: test scores", "task", "measure", "seed 0", "five seeds", "model file")
@@ -127,6 +151,11 @@ def main(folder):
             accuracy(title, Tagger(), title, folder)
         accuracy("Chinese words", Segmenter(), "Chinese entities", folder)
         accuracy("with jieba's list", Segmenter(JIEBA_WORDS), "Chinese entities", folder)
+    if wanted("learning"):
+        columns = "fit", "most calls to correct", "after 16", "500, then streamed", "or resumed"
+        heading("Sequences: continued learning", "task", *columns)
+        for title in CORPORA:
+            continued_learning(title)
     heading("Sequences: speed", "task", "job", "rosenblatt", "CRFsuite or jieba", "ratio")
     for title in filter(wanted, CORPORA):
         tagging_speed(title, folder)

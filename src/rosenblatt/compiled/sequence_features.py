@@ -171,6 +171,10 @@ def _cover(cover: np.ndarray, start: int, length: int, which: int) -> None:
 def _match_words(plain: np.ndarray, words: np.ndarray, hidden: int, cover: np.ndarray) -> None:
     """Fill in `cover`: three columns for training words, three for listed, and one for added."""
     for start in range(len(plain) - 1):
+        coming = min(start + 8, len(plain) - 2)
+        pair = mix(mix(NOTHING, plain[coming]), plain[coming + 1])
+        expect(words, key_of(pair, _LENGTHS))
+        expect(words, key_of(pair, _WORD))
         digest = mix(mix(NOTHING, plain[start]), plain[start + 1])
         lengths = _signed(words[place_of(words, key_of(digest, _LENGTHS))] & VALUE_MASK)
         length = 2
@@ -223,7 +227,6 @@ def cover_by_words(
     plain, cover = np.empty(len(codes), np.int32), np.zeros((len(codes), 7), np.uint8)
     for at in range(len(codes)):
         plain[at] = _describe(alphabet, codes[at])[0]
-        expect(words, key_of(mix(mix(NOTHING, plain[max(at - 1, 0)]), plain[at]), _LENGTHS))
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1]
         hidden = _as_holder(codes[first:last], alphabet) if is_training else 0
