@@ -20,7 +20,7 @@ test-wheel: .venv/has-dev
 	$(BIN)/python tests/installed/run_jobs.py dist/*.whl
 
 test-bounds: .venv/has-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/estimators tests/variants tests/reading tests/pipeline
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/estimators tests/variants tests/reading tests/pipeline tests/sequences
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
