@@ -95,7 +95,7 @@ def _draw_calibration(ax: Axes, sweep: Sweep, chances: np.ndarray, name: str) ->
     _finish(ax, "Calibration", f"probability given to {name}", f"rows that are {name}")
     if np.median(said) < 0.1 and sweep.positive.sum() < rows.sum() / 5:
         top = min(1.02, 1.2 * max(said.max(), (centre + reach).max()))
-        ticks = [t for t in (0, 0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 1) if not 0 < t < top / 150]
+        ticks = [t for t in (0, 0.001, 0.005, 0.02, 0.1, 0.25, 0.5, 1) if not 0 < t < top / 60]
         for set_scale, axis in ((ax.set_xscale, ax.xaxis), (ax.set_yscale, ax.yaxis)):
             set_scale("function", functions=(_signed_root, lambda root: root * np.abs(root)))
             axis.set_ticks(ticks)
@@ -128,9 +128,8 @@ def confusion_figure(names: Sequence[str], confusion: np.ndarray) -> Figure:
     figure.colorbar(image, format=PercentFormatter(1, 0), shrink=0.7, label="of the true class")
     if len(names) <= _MOST_NAMED:
         short, places = [*map(_short, names)], range(len(names))
-        ax.set_xticks(
-            places, short, rotation=45, ha="right", rotation_mode="anchor", **plain(*short)
-        )
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        ax.set_xticks(places, short, **(slant if max(map(len, short)) > 2 else {}) | plain(*short))
         ax.set_yticks(places, short, **plain(*short))
     if len(names) <= _MOST_NUMBERED:
         for i, j in np.argwhere(confusion).tolist():
