@@ -94,6 +94,28 @@ def test_contributions_add_up_to_the_score(predicted, make, estimator):
     total = frame.select("^contribution.*$").sum_horizontal()
     np.testing.assert_allclose(total, scores, atol=1e-4 * np.abs(scores).max())
     assert (frame["contribution_1"].abs() >= frame["contribution_2"].abs()).all()
+    for at in range(3):
+        reasons = model.explain_one(data.drop("y").row(at, named=True))
+        assert sum(reasons.values()) == pytest.approx(scores[at], rel=1e-4)
+        assert [*reasons][:2] == [frame["reason_1"][at], frame["reason_2"][at]]
+
+
+@pytest.mark.parametrize("estimator", ["perceptron", "association"])
+def test_the_bias_is_an_average_row_s_score(estimator):
+    kinds = np.random.default_rng(5).choice([*"abc"], 3000, p=[0.8, 0.1, 0.1])
+    data = table(3000).with_columns(kind=kinds)
+    model = rosenblatt.train(data, "y", estimator=estimator)
+    reasons = model.explain_one({"column_0": 2, "column_1": 0, "column_2": 0, "kind": "a"})
+    assert reasons["(bias)"] == pytest.approx(model.decision_function(data).mean(), rel=0.01)
+    assert abs(reasons["kind = a"]) < next(iter(reasons.values())) / 10
+
+
+def test_association_units_are_explained_by_rules_that_the_row_meets():
+    X = np.random.default_rng(0).integers(0, 10, (2000, 4))
+    data = pl.DataFrame(X, [*"abcd"]).with_columns(y=(X[:, 0] > 4) != (X[:, 1] > 4))
+    model = rosenblatt.train(data, estimator="association")
+    first, second, *_ = model.explain_one({"a": 8, "b": 1, "c": 5, "d": 2})
+    assert {first[:5], second[:5]} == {"a > 4", "b ≤ 4"}
 
 
 def test_reasons_are_the_greatest_products(predicted):
@@ -116,6 +138,7 @@ def test_words_are_spelt_from_the_row_itself(predicted):
         words = [reason.removeprefix("review: ") for reason in row if reason]
         assert f"w{k}" in words  # Too rare for the model file to hold.
         assert all(word in texts[k].lower() for word in words)
+    assert next(iter(rosenblatt.load("model").explain_one("So GOOD"))) == "review: good"
 
 
 def test_a_kernel_model_has_no_explanation(run):

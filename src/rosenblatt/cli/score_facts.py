@@ -15,7 +15,7 @@ Facts = list[tuple[str, str]]
 def training_facts(report: Report, where: str) -> Facts:
     rows, multilabel = report["measured_rows"], report["multilabel"]
     overall = _accuracy(report, multilabel, f" {where}")
-    overall += _doubt(report, None if report["measured_on"] == "training" else rows)
+    overall += _doubt(report, None if multilabel or report["measured_on"] == "training" else rows)
     if "shares" not in report:
         return overall
     by_class = _by_class(report, _worth_naming(report["shares"], rows)) + _fairer_figures(report)
@@ -32,7 +32,7 @@ def evaluation_facts(result: Report) -> Facts:
         overall += [
             ("Exact", f"{percent(result['exact_match'])} of the rows had every label right")
         ]
-    overall += [] if setting else _doubt(result, result["rows"])
+    overall += [] if setting else _doubt(result, None if multilabel else result["rows"])
     if result["log_loss"] is not None:
         by_class += [("Log loss", f"{result['log_loss']:.4f}")]
     rows = result["rows"] if multilabel else sum(result["support"])

@@ -53,6 +53,23 @@ class UnitRules:
         group, unit = divmod(column, UNITS)
         return self._words(self._conditions(group, {bit: unit >> bit & 1 for bit in range(TESTS)}))
 
+    def test_name(self, group: int, test: int, passes: int) -> str:
+        """In words, or empty if every row answers so."""
+        conditions = self._conditions(group, {test: passes})
+        return self._words(conditions) if conditions else ""
+
+    def credits(self, weights: np.ndarray) -> np.ndarray:
+        """For each unit and test, how far its answer moves the mean weight of the units left.
+
+        A unit's credits add up to its own part of the score, less the mean of its group's.
+        """
+        cube = self._cube(weights * self._layer.strength)
+        totals, means = cube * self._shares, [np.zeros_like(cube)]
+        for bits in _BEGINNINGS[:-1]:
+            means.append(np.where(self._rows[bits] > 0, self._means(totals, bits), means[-1]))
+        steps = np.diff([*means[1:], cube], axis=0).astype(np.float32)
+        return steps.transpose(1, *range(TESTS + 1, 1, -1), 0).reshape(-1, TESTS)
+
     def strongest(self, weights: np.ndarray, count: int) -> list[tuple[str, float]]:
         """Short rules, each with what it adds to the score, given the units' own weights.
 

@@ -37,6 +37,8 @@ class Vocabulary:
     """Columns of mostly distinct values, such as addresses. One that occurs once isn't kept."""
     is_scaled: bool = True
     """Otherwise, as for exact work, a text's features are plain counts."""
+    category_shares: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    """Of the first training rows, those that held each of their categories, in column order."""
 
     @property
     def width(self) -> int:
@@ -45,7 +47,10 @@ class Vocabulary:
     @classmethod
     def fit(cls, encoder: Encoder, statistics: Statistics, room: int, scaled: bool = True) -> Self:
         bare = cls(encoder, np.empty(0, np.int32), np.empty(0, np.float32), is_scaled=scaled)
-        return bare.extended(encoder, statistics, room)
+        fitted = bare.extended(encoder, statistics, room)
+        ids = fitted.ids[fitted.ids >= encoder.text_end] if encoder.categoricals else bare.ids
+        shares = (statistics.counts[ids] / statistics.rows).astype(np.float32)
+        return replace(fitted, category_shares=shares)
 
     def extended(self, encoder: Encoder, statistics: Statistics, room: int) -> Self:
         ids, sparing = self._new_ids(encoder, statistics.counts), self.sparing
@@ -182,6 +187,7 @@ class Vocabulary:
             "id_gaps": np.diff(ids, prepend=np.int32(-1)) - 1,
             "id_scales": np.where(self.id_scales == 1, 0, self.id_scales),
             "categories": np.array(categories, object).reshape(-1, 2),
+            "category_shares": self.category_shares,
             "named_ids": np.fromiter(self.ngram_names, np.int32),
             "names": np.array(list(self.ngram_names.values()), object),
         }
@@ -199,9 +205,11 @@ class Vocabulary:
         if (ids.view(np.uint32) >= end).any():
             raise ValueError("a feature's id is out of range")
         names = dict(zip(arrays["named_ids"].tolist(), arrays["names"].tolist(), strict=True))
-        return cls(
-            encoder, ids, np.where(scales == 0, 1, scales), names, frozenset(header["sparing"])
-        )
+        shares = saved_floats(arrays, "category_shares", len(arrays["category_shares"]))
+        if len(shares) > np.count_nonzero(ids >= encoder.text_end):
+            raise ValueError("there are more shares than categories")
+        scales, sparing = np.where(scales == 0, 1, scales), frozenset(header["sparing"])
+        return cls(encoder, ids, scales, names, sparing, category_shares=shares)
 
 
 def _without_private(

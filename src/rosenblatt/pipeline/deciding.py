@@ -72,6 +72,12 @@ class Decisions(NamedTuple):
     scores: np.ndarray
     chances: np.ndarray | None
 
+    @property
+    def units(self) -> np.ndarray:
+        """The unit behind each answer. In a layer, that is the one with the highest score."""
+        compete = self.answers.ndim == 1 and self.scores.shape[1] > 1
+        return self.answers if compete else self.scores.argmax(axis=1)
+
 
 def likeliest(scores: np.ndarray, multilabel: bool) -> np.ndarray:
     """The answers that a predictor gives for these scores."""

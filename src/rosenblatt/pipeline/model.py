@@ -5,7 +5,7 @@ arrays, never waits for Polars.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -35,6 +35,7 @@ from rosenblatt.pipeline.training_report import checked_report
 if TYPE_CHECKING:
     from rosenblatt.files.reading import Layout
     from rosenblatt.pipeline.evaluation import Evaluation
+    from rosenblatt.pipeline.explaining import Explainer
     from rosenblatt.pipeline.new_rows import NewRows
 
 KIND = "pipeline"
@@ -232,6 +233,22 @@ class Model:
                 "them. That takes `rosenblatt train` on ten rows or more. Use scores instead."
             )
         return probabilities(scores, self.sharpness, self.classes.multilabel)
+
+    def explainer(self) -> "Explainer":
+        from rosenblatt.pipeline.explaining import Explainer
+
+        return Explainer(self)
+
+    def explain_one(self, row: Mapping[str, Any] | str) -> dict[str, float]:
+        """What each feature, word or rule added to a row's score: greatest first, "(bias)" last.
+
+        The values add up to `decision_function`'s score, or to its highest if it has several.
+        """
+        texts = self.features.encoder.texts if isinstance(self.features, Features) else []
+        record = dict.fromkeys(texts, row) if isinstance(row, str) else row
+        with self.open({name: [value] for name, value in record.items()}) as rows:
+            [batch] = rows.batches()
+            return self.explainer().all_reasons(rows.matrix(batch), rows.texts(batch))
 
     def evaluate(
         self,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,12 +13,12 @@ from rosenblatt.features.cells import Texts
 from rosenblatt.labels.classes import Classes
 from rosenblatt.phrases import shown
 from rosenblatt.pipeline.deciding import Decisions, Threshold, decide
-from rosenblatt.pipeline.explaining import Explainer, explained_units
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.new_rows import NewRows
 from rosenblatt.progress import progress_bar
 
-_EXPLAINED_CELLS = 2_000_000
+if TYPE_CHECKING:
+    from rosenblatt.pipeline.explaining import Explainer
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def prediction_frames(
     model: Model, rows: NewRows, wanted: Handover, *, show_progress: bool | None = None
 ) -> Iterator[pl.DataFrame]:
     """Yield any copied columns, the answer, and whatever else is wanted, a batch at a time."""
-    classes, explainer = model.classes, Explainer(model) if wanted.reasons else None
+    classes, explainer = model.classes, model.explainer() if wanted.reasons else None
     with progress_bar("Predicting", 1, show=show_progress) as report:
         for batch in rows.batches():
             X, copied = rows.matrix(batch), [] if batch.copied is None else list(batch.copied)
@@ -90,17 +91,13 @@ def _by_class(title: str, values: np.ndarray, names: list[str]) -> list[pl.Serie
 
 
 def _reason_columns(
-    explainer: Explainer, made: Decisions, texts: Sequence[Texts], classes: Classes, most: int
+    explainer: "Explainer", made: Decisions, texts: Sequence[Texts], classes: Classes, most: int
 ) -> list[pl.Series]:
-    units, count = explained_units(made.answers, made.scores), len(made.answers)
+    units, count = made.units, len(made.answers)
     most = min(most, made.X.shape[1])
     names, amounts = np.full((most, count), None, object), np.zeros((most, count))
-    step = max(1, _EXPLAINED_CELLS * count // max(1, made.X.size))
-    for start in range(0, count, step):
-        part = slice(start, start + step)
-        found = explainer.reasons(made.X[part], units[part], texts, most, made.rows.start + start)
-        names[found.ranks, found.rows + start] = found.names
-        amounts[found.ranks, found.rows + start] = found.amounts
+    found = explainer.reasons(made.X, units, texts, most, made.rows.start)
+    names[found.ranks, found.rows], amounts[found.ranks, found.rows] = found.names, found.amounts
     columns = [written(units, classes, "explained")] if classes.multilabel else []
     for rank in range(most):
         columns.append(pl.Series(f"reason_{rank + 1}", names[rank].tolist(), pl.String))

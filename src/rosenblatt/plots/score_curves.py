@@ -128,7 +128,7 @@ def confusion_figure(names: Sequence[str], confusion: np.ndarray) -> Figure:
     figure.colorbar(image, format=PercentFormatter(1, 0), shrink=0.7, label="of the true class")
     if len(names) <= _MOST_NAMED:
         short, places = [*map(_short, names)], range(len(names))
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(places, short, **(slant if max(map(len, short)) > 2 else {}) | plain(*short))
         ax.set_yticks(places, short, **plain(*short))
     if len(names) <= _MOST_NUMBERED:
