@@ -141,6 +141,8 @@ def segmenter(folder):
 
 
 NEWER_PATHS = {
+    "association": lambda _: fitted(rosenblatt.AssociationPerceptron(n_groups=16)),
+    "train-association": lambda _: trained(estimator="association"),
     "tagger": lambda _: tagger(),
     "tagger-dictionaries": lambda _: tagger(lambda word: {"first": word[0], "size": len(word)}),
     "train-segmenter": segmenter,

@@ -8,6 +8,7 @@ from typing import Any
 from rosenblatt.cli.facts import percent, print_fact
 from rosenblatt.cli.score_facts import evaluation_facts, training_facts
 from rosenblatt.phrases import printable
+from rosenblatt.pipeline.rarity import rare_classes
 from rosenblatt.text_table import print_table
 
 _MOST_LISTED = 40
@@ -49,7 +50,9 @@ def print_training(report: dict[str, Any]) -> None:
         if by_role[role]:
             print_fact(title, _listed(_column_notes(by_role[role])) + _left_out(role))
     print_fact("Features", f"{report['features']:,}")
-    if report["estimator"] != "perceptron":
+    if "comparison" in report:
+        print_fact("Estimator", _choice(report))
+    elif report["estimator"] != "perceptron":
         print_fact("Estimator", report["estimator"])
     if report.get("weight") is not None:
         print_fact(
@@ -74,6 +77,23 @@ def print_training(report: dict[str, Any]) -> None:
         print_fact("Test", f"{percent(report['test_accuracy'])} on {report['test_rows']:,} rows")
     if "model" in report:
         print_fact("Saved", f"{report['model']}, trained on all the rows")
+
+
+def _choice(report: dict[str, Any]) -> str:
+    compared, chosen = report["comparison"], report["estimator"]
+    other, why = "association", "as association units weren't clearly better"
+    if chosen == other:
+        other, why = "perceptron", "which beat the linear perceptron"
+    ours, theirs = compared[chosen], compared[other]
+    key, name, form = "accuracy", "accuracy", ".2%"
+    if rare_classes(report.get("shares", [])):
+        key, name = "balanced_accuracy", "balanced accuracy"
+        if ours.get("auc") and theirs.get("auc"):
+            key, name, form = "auc", "AUC", ".3f"
+    return (
+        f"{chosen}, {why}: {name} {ours[key]:{form}} against {theirs[key]:{form}}, "
+        f"log loss {ours['log_loss']:.3f} against {theirs['log_loss']:.3f}"
+    )
 
 
 def print_evaluation(result: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ from rosenblatt.cli import sequence_commands
 from rosenblatt.cli.arguments import AsJson, DataFiles, expanded
 from rosenblatt.cli.options import LabelOptions, with_column_options, with_reading_options
 from rosenblatt.cli.printing import print_json, print_training
-from rosenblatt.engine.registry import LEARNERS
+from rosenblatt.engine.registry import AUTO, LEARNERS
 from rosenblatt.errors import InputError
 from rosenblatt.files.read_options import ColumnChoices, ReadOptions
 from rosenblatt.safe_output import check_output
@@ -39,8 +39,13 @@ def train(
     ] = None,
     as_json: AsJson = False,
     estimator: Annotated[
-        str, _learning("--estimator", f"One of {', '.join(LEARNERS)}.", "NAME")
-    ] = "perceptron",
+        str,
+        _learning(
+            "--estimator",
+            f"One of {', '.join(LEARNERS)}; or {AUTO}, to compare the first two.",
+            "NAME",
+        ),
+    ] = AUTO,
     kernel: Annotated[
         Literal["rbf", "poly", "linear"] | None,
         _learning("--kernel", "For --estimator kernel: rbf (the default), poly or linear.", "NAME"),

@@ -77,6 +77,9 @@ LEARNERS = {
 }
 """By the name that `--estimator` takes."""
 
+AUTO = "auto"
+"""The default, which compares "perceptron" and "association" on held-out rows."""
+
 TASKS = {"tag": "Tagger", "segment": "Segmenter"}
 """The estimators that label whole sequences, by the name that `--task` takes."""
 

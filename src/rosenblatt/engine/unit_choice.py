@@ -40,9 +40,14 @@ def unit_epochs(rows: float) -> int:
     return min(12, max(4, round(200_000 / rows)))
 
 
-def unit_margin(epochs: int) -> float:
-    """In mean squared row lengths. A wider margin is a smaller step, which takes more epochs."""
-    return epochs / 3
+def unit_rule(mean_square: float, classes: int, epochs: int, margin: float | None = None) -> Rule:
+    """`margin` counts in mean squared row lengths. A wider one takes more epochs to reach.
+
+    By default two classes draw theirs, which ranks a rare class better at no cost in accuracy.
+    """
+    draws = margin is None and classes <= 2
+    margin = epochs / (6 if draws else 3) if margin is None else margin
+    return Rule(margin=margin * (mean_square + 1), average=True, draws_margin=draws)
 
 
 @dataclass(frozen=True)
@@ -135,7 +140,9 @@ class _Search:
 
     def _mistakes(self, tests: _Tests, rows: np.ndarray) -> Votes:
         X, logs = self._matrix(tests), list[np.ndarray]()
-        learner = self._learner(X, _SHARES[0], margin=1, average=False)
+        learner = self._learner(
+            X, Rule(margin=(1 + _SHARES[0]) * self.linear_square, average=False)
+        )
         learner.listener = lambda log: logs.append(log.copy())
         self._one_pass(learner, X, rows)
         log = np.concatenate(logs)
@@ -187,7 +194,8 @@ class _Search:
         for share in _SHARES:
             X = replace(fired, strength=self.layer(tests, share).strength)
             epochs = min(8, max(1, round(_TRIAL_STEPS / len(kept))))
-            learner = self._learner(X, share, margin=unit_margin(epochs), average=True)
+            rule = unit_rule((1 + share) * self.linear_square, sample.n_classes, epochs)
+            learner = self._learner(X, rule)
             for _ in range(epochs):
                 self._one_pass(learner, X, kept)
             leads = _leads(learner, X[held], sample.codes[held])
@@ -198,8 +206,7 @@ class _Search:
         layer = self.layer(tests, _SHARES[0])
         return layer.matrix(self.sample.numbers, self.sample.linear, self.threads)
 
-    def _learner(self, X: UnitMatrix, share: float, margin: float, average: bool) -> LinearLearner:
-        rule = Rule(margin=margin * (1 + share) * self.linear_square, average=average)
+    def _learner(self, X: UnitMatrix, rule: Rule) -> LinearLearner:
         classes = self.sample.n_classes
         learner = LinearLearner(rule, classes, X.shape[1], X.dtype, feature_major=classes > 2)
         learner.threads = self.threads

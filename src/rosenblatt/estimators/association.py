@@ -10,9 +10,9 @@ from rosenblatt.engine.epochs import fit_rows
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import as_table, check_finite, column_names, is_sparse
 from rosenblatt.engine.packing import THREAD_WORK
-from rosenblatt.engine.parameters import Rule, Schedule, checked_count, checked_number
+from rosenblatt.engine.parameters import Schedule, checked_count, checked_number
 from rosenblatt.engine.threads import share_out
-from rosenblatt.engine.unit_choice import unit_epochs, unit_groups, unit_margin
+from rosenblatt.engine.unit_choice import unit_epochs, unit_groups, unit_rule
 from rosenblatt.engine.unit_layer import GROUP_STEP
 from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
@@ -50,7 +50,7 @@ class AssociationPerceptron(Classifier):
         The epochs that `fit` runs. By default from 12 on small data to 4 on large.
     margin : float or None
         Update also on rows that are right by no more than this many mean squared row lengths.
-        By default a third of the epochs. Raise it for noisy labels.
+        By default it grows with the epochs. Raise it for noisy labels.
     class_weight : dict, "balanced" or None
     random_state : int, RandomState or None
     n_jobs : int or None
@@ -206,10 +206,8 @@ class AssociationPerceptron(Classifier):
         association = Association.fit(linear, labelled, int(groups), seed, threads)
         features = replace(linear, association=association, has_names=bool(names))
         rows = features.matrix(block, threads)
-        margin = unit_margin(self._epochs(len(used))) if self.margin is None else self.margin
-        rule = Rule(
-            margin=margin * (rows[chosen[:: size // 2000 + 1]].mean_square() + 1), average=True
-        )
+        mean_square = rows[chosen[:: size // 2000 + 1]].mean_square()
+        rule = unit_rule(mean_square, classes, self._epochs(len(used)), self.margin)
         learner = LinearLearner(rule, classes, features.width, np.float32, False, classes > 2)
         learner.threads = threads
         return Model(features, targets.classes, learner), rows

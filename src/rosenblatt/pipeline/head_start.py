@@ -28,6 +28,7 @@ _WORTH_EPOCHS = 10
 def needs_head_start(job: Job) -> bool:
     settings, encoder = job.settings, job.first_pass.encoder
     is_default = settings.learner.streams and not (settings.epochs or settings.weight or job.start)
+    is_default &= not settings.has_units
     is_narrow = 0 < len(encoder.numbers) + len(encoder.categories) <= _WIDEST and not encoder.texts
     is_many = len(job.classes) >= _MANY_CLASSES and job.rows * len(job.classes) > _SCORES / 50
     return is_default and is_narrow and is_many and not job.classes.multilabel

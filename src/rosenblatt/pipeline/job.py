@@ -9,8 +9,8 @@ import numpy as np
 from rosenblatt.engine.epochs import Report
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import Matrix, is_sparse
-from rosenblatt.engine.parameters import Rule
-from rosenblatt.engine.unit_choice import unit_groups
+from rosenblatt.engine.parameters import Rule, Schedule
+from rosenblatt.engine.unit_choice import unit_groups, unit_rule
 from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.features.association_units import Association, LabelledBlock
 from rosenblatt.features.block import Block
@@ -82,15 +82,23 @@ class Job:
         labelled = LabelledBlock(
             sample, self.targets(sample.tags), classes, self.row_steps(sample.tags)
         )
-        groups = unit_groups(statistics.rows, classes)
+        groups = unit_groups(self.rows, classes)
         return replace(
             linear, association=Association.fit(linear, labelled, groups, self.settings.seed)
         )
 
+    def using(self, estimator: str) -> "Job":
+        return replace(self, settings=replace(self.settings, estimator=estimator))
+
+    def schedule(self, rows: int) -> Schedule:
+        """For a fit to this many of the rows. Units are tried as they will be trained on all."""
+        return self.settings.schedule(self.rows if self.settings.has_units else rows)
+
     def rule(self, sample: Matrix) -> Rule:
         """The update rule, with a margin that suits rows like these."""
         if isinstance(sample, UnitMatrix):
-            return self.settings.unit_rule(sample.mean_square(), self.rows)
+            epochs, margin = self.schedule(self.rows).max_iter, self.settings.relative_margin
+            return unit_rule(sample.mean_square(), len(self.classes), epochs, margin)
         values = sample.data if is_sparse(sample) else sample.ravel()
         mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
         is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])

@@ -1,5 +1,6 @@
 """Measuring a model while it is trained, and gathering the scores that calibrate it."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -61,6 +62,13 @@ class Measure:
         self.card.merge(other.card)
         self._kept, self._sharpness = self._kept + other._kept, None
 
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        whole = cls(parts[0].classes, parts[0]._balance)
+        for part in parts:
+            whole.merge(part)
+        return whole
+
     @property
     def rows(self) -> int:
         return self.card.rows
@@ -106,9 +114,15 @@ class Measure:
     @property
     def log_loss(self) -> float:
         """That of the probabilities that these rows calibrate."""
+        weights, losses, _ = self.by_row(self.sharpness())
+        return float(np.average(losses, weights=weights))
+
+    def by_row(self, sharpness: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The weights, log losses and errors of the rows that are kept for calibrating."""
         scores, targets, weights = self._sample()
-        chances = probabilities(scores, self.sharpness(), self.classes.multilabel)
-        return float(np.average(log_losses(targets, chances), weights=weights))
+        chances = probabilities(scores, sharpness, self.classes.multilabel)
+        errors = likeliest(scores, self.classes.multilabel) != targets
+        return weights, log_losses(targets, chances), errors.astype(float)
 
     def _sample(self) -> tuple[np.ndarray, ...]:
         return tuple(map(np.concatenate, zip(*self._kept, strict=True)))

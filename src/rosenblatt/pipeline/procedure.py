@@ -1,7 +1,9 @@
 """The one procedure: split, train, measure and calibrate, wherever the rows are."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +11,14 @@ import numpy as np
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.predictors import Predictor
-from rosenblatt.engine.registry import Learner
+from rosenblatt.engine.registry import AUTO, Learner
 from rosenblatt.engine.stopping import Outcome
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block, scattered
 from rosenblatt.features.chain import Features
 from rosenblatt.features.scaling import Scaling
 from rosenblatt.features.statistics import Statistics
+from rosenblatt.pipeline.choosing import Comparison, may_gain
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows, all_of, none_of
 from rosenblatt.pipeline.head_start import head_start, needs_head_start
 from rosenblatt.pipeline.job import Job
@@ -38,6 +41,8 @@ class Trained(NamedTuple):
     learner: Learner
     outcome: Outcome
     statistics: Statistics
+    comparison: Comparison | None = None
+    """What chose the estimator, if that was left to `auto`."""
 
 
 class Fit(NamedTuple):
@@ -66,17 +71,43 @@ def fit(job: Job, data: Dataset) -> Fit:
 
 def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
     """Hold out fifths until enough rows have been measured, and then train afresh on all."""
-    measure = Measure(job.classes, job.weighting.balance)
-    for fold in range(FOLDS):
-        bounds = fold / FOLDS, (fold + 1) / FOLDS
-        if trained := _train(job, data.where(splitter.outside(*bounds))):
-            measure.merge(_measure(job, trained, data.where(splitter.between(*bounds))))
-        if measure.rows >= _ENOUGH_HELD_OUT and not measure.lacks_rare_rows:
-            break
+    job, comparison = _decided(job, data, partial(data.total, job.new_statistics, Statistics.add))
+    measure = comparison.winner if comparison else Measure.merged(_fifths(job, data, splitter))
     latest, periods = None, earlier_and_latest(job, data, _MOST_HELD_OUT)
     if periods and (trained := _train(job, data.where(periods[0]))):
         latest = _measure(job, trained, data.where(periods[1]))
-    return _measured(job, _train_main(job, data), measure)._replace(latest=latest)
+    result = _measured(job, _train_main(job, data)._replace(comparison=comparison), measure)
+    return result._replace(measure=comparison.fair if comparison else result.measure, latest=latest)
+
+
+def _fifths(job: Job, data: Dataset, splitter: Splitter, pieces: int = 1) -> list[Measure]:
+    """An empty measure, and then one for each piece of each fifth that was held out."""
+    parts = [Measure(job.classes, job.weighting.balance)]
+    for fold in range(FOLDS):
+        edges = [(fold + piece / pieces) / FOLDS for piece in range(pieces + 1)]
+        if trained := _train(job, data.where(splitter.outside(edges[0], edges[-1]))):
+            held = (data.where(splitter.between(*bounds)) for bounds in pairwise(edges))
+            parts += (_measure(job, trained, rows) for rows in held)
+        if (whole := Measure.merged(parts)).rows >= _ENOUGH_HELD_OUT and not whole.lacks_rare_rows:
+            break
+    return parts
+
+
+def _decided(
+    job: Job, data: Dataset, statistics: Callable[[], Statistics]
+) -> tuple[Job, Comparison | None]:
+    """The job with an estimator in place of `auto`, and any comparison that chose it."""
+    if job.settings.estimator != AUTO:
+        return job, None
+    jobs = job.using("perceptron"), job.using("association")
+    if job.rows < _FEWEST_TO_SPLIT or not may_gain(job, statistics):
+        return jobs[0], None
+    splitter, pieces = Splitter.of(job, data), 1 if job.rows < 2 * _ENOUGH_HELD_OUT else 4
+    linear, units = ([m for m in _fifths(j, data, splitter, pieces) if m.rows] for j in jobs)
+    if not linear:
+        return jobs[0], None
+    comparison = Comparison.of(linear, units)
+    return jobs[comparison.has_units_won], comparison
 
 
 def _train_once(job: Job, data: Dataset, splitter: Splitter) -> Fit:
@@ -94,7 +125,7 @@ def _train_once(job: Job, data: Dataset, splitter: Splitter) -> Fit:
 
 def _with_last_pass(job: Job, trained: Trained, held: Dataset) -> Trained:
     """The model after a pass over the held rows, unless they make it worse than it measured."""
-    features, learner, outcome, statistics = trained
+    features, learner, outcome, statistics, _ = trained
     assert isinstance(learner, LinearLearner)
     statistics.merge(held.total(job.new_statistics, Statistics.add))
     if features.width < job.settings.most_features(len(job.classes)):
@@ -109,9 +140,8 @@ def _with_last_pass(job: Job, trained: Trained, held: Dataset) -> Trained:
         features, sample.where(scattered(sample.rows, _CHECK_SCORES / len(job.classes)))
     )
     old, new = ((each.predictor().predict(X) == targets).mean() for each in (learner, last))
-    return Trained(
-        features, last if new >= old - _LAST_PASS_MAY_COST else learner, outcome, statistics
-    )
+    kept = last if new >= old - _LAST_PASS_MAY_COST else learner
+    return trained._replace(features=features, learner=kept)
 
 
 def _train_main(job: Job, data: Dataset) -> Trained:
@@ -123,13 +153,16 @@ def _train_main(job: Job, data: Dataset) -> Trained:
 def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
     """Nothing is learned from any other rows, not even a mean or a word."""
     statistics = data.total(job.new_statistics, Statistics.add)
-    if not statistics.rows or not (features := job.features(statistics)).width:
+    if not statistics.rows:
         return None
-    start, schedule = job.resumed_learner(features), job.settings.schedule(statistics.rows)
+    job, comparison = _decided(job, MemoryRows(statistics.sample), lambda: statistics)
+    if not (features := job.features(statistics)).width:
+        return None
+    start, schedule = job.resumed_learner(features), job.schedule(statistics.rows)
     if needs_head_start(job):
         start, schedule = head_start(job, data, features, statistics, schedule)
     learner, outcome = data.train(job, features, start, schedule, is_main=is_main)
-    trained = Trained(features, learner, outcome, statistics)
+    trained = Trained(features, learner, outcome, statistics, comparison)
     has_average = job.settings.learner.streams
     if has_average and outcome.converged and _measure(job, trained, data).accuracy < 1:
         assert isinstance(learner, LinearLearner)

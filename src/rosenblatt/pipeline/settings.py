@@ -11,8 +11,8 @@ from rosenblatt.engine.parameters import (
     checked_count,
     checked_number,
 )
-from rosenblatt.engine.registry import LEARNERS, LearnerKind
-from rosenblatt.engine.unit_choice import unit_epochs, unit_margin
+from rosenblatt.engine.registry import AUTO, LEARNERS, LearnerKind
+from rosenblatt.engine.unit_choice import unit_epochs
 from rosenblatt.errors import InputError
 from rosenblatt.features.ngrams import DEFAULT_NGRAMS, MAX_NGRAMS
 from rosenblatt.files.read_options import ColumnChoices
@@ -28,7 +28,7 @@ _MOST_WEIGHTS = 3 << 23
 class Settings(ColumnChoices):
     """See `train`. Columns are given by name, or by position from 1."""
 
-    estimator: str = "perceptron"
+    estimator: str = AUTO
     kernel: str | None = None
     gamma: float | None = None
     degree: int | None = None
@@ -71,7 +71,7 @@ class Settings(ColumnChoices):
             raise InputError(f"The 'ngrams' parameter must be at most {MAX_NGRAMS}.")
 
     def _check_estimator(self) -> None:
-        checked_choice("estimator", self.estimator, *LEARNERS)
+        checked_choice("estimator", self.estimator, AUTO, *LEARNERS)
         checked_choice("kernel", self.kernel, None, "rbf", "poly", "linear")
         for name in ("kernel", "gamma", "degree"):
             if getattr(self, name) is not None and self.estimator != "kernel":
@@ -87,7 +87,7 @@ class Settings(ColumnChoices):
 
     @property
     def learner(self) -> LearnerKind:
-        return LEARNERS[self.estimator]
+        return LEARNERS["perceptron" if self.estimator == AUTO else self.estimator]
 
     @property
     def has_units(self) -> bool:
@@ -101,12 +101,6 @@ class Settings(ColumnChoices):
         margin = self.relative_margin
         if margin is None:
             margin = min(_WIDE_MARGIN if is_wide else _MARGIN, 1 + (self.epochs or math.inf) / 3)
-        return Rule(margin=margin * (mean_square + 1), average=True)
-
-    def unit_rule(self, mean_square: float, rows: int) -> Rule:
-        margin = self.relative_margin
-        if margin is None:
-            margin = unit_margin(self.schedule(rows).max_iter)
         return Rule(margin=margin * (mean_square + 1), average=True)
 
     def schedule(self, rows: float = math.inf) -> Schedule:

@@ -142,8 +142,9 @@ def open_for_training(
             yield source
         return
     given, defaults = settings.options(), Settings().options()
+    own = "estimator", earlier.report.get("estimator")
     for name in _KEPT_ON_RESUMING:
-        if given[name] != defaults[name]:
+        if given[name] != defaults[name] and (name, given[name]) != own:
             option = name.replace("_", "-")
             raise InputError(f"A resumed model keeps its features and its rule: drop --{option}.")
     _start_of(earlier)  # A model that can't go on is refused before any file is read.

@@ -33,7 +33,8 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
         "multilabel": job.classes.multilabel,
         "columns": _describe_columns(layout, fit),
         "features": fit.trained.features.width,
-        "estimator": job.settings.estimator,
+        "estimator": _estimator_of(job, fit),
+        **({"comparison": comparison.figures()} if (comparison := fit.trained.comparison) else {}),
         "balanced": job.settings.balanced,
         "weight": None if job.settings.weight is None else str(job.settings.weight),
         "resumed": job.start is not None,
@@ -46,6 +47,12 @@ def training_report(job: "Job", fit: "Fit", layout: "Layout", description: str) 
         "measured_rows": fit.measure.rows,
         **latest,
     }
+
+
+def _estimator_of(job: "Job", fit: "Fit") -> str:
+    if fit.trained.features.association:
+        return "association"
+    return "perceptron" if job.settings.learner.streams else job.settings.estimator
 
 
 def _describe_columns(layout: "Layout", fit: "Fit") -> list[dict[str, Any]]:
@@ -91,6 +98,11 @@ def checked_report(report: dict[str, Any]) -> dict[str, Any]:
         values += [
             (column.get(count, 0), int) for count in ("missing", "categories", "outliers", "empty")
         ]
+    if "comparison" in report:
+        for name in {"perceptron", "association", report["estimator"]}:
+            own = report["comparison"][name]
+            values += [(own[key], float) for key in ("accuracy", "balanced_accuracy", "log_loss")]
+            values += [(own.get("auc") or 0.0, float)]
     values += [(figure, float) for figure in _figures(report) if figure is not None]
     if not all(type(value) is kind for value, kind in values):
         raise ValueError("the training report is damaged")
