@@ -33,7 +33,7 @@ def test_tables(classes, columns):
         "time": 1.7e9 + codes + random.normal(size=300),
     }
     table = {name: table[name] for name in columns}
-    model = train({**table, "y": np.array(classes)[codes]})
+    model = train({**table, "y": np.array(classes)[codes]}, "y")
     if "label" in table:
         table["label"][:5] = "unseen"
         inputs = {name.replace("label", "input label"): table[name][:, None] for name in table}

@@ -47,8 +47,8 @@ def evaluate(
     if errors:
         check_table_output(errors, inputs)
     if plot:
-        from rosenblatt.cli.evaluation_picture import evaluation_figure
-        from rosenblatt.plots.style import check_format, save_figure
+        from rosenblatt.cli.evaluation_picture import draw_evaluation
+        from rosenblatt.plots.style import check_format
 
         check_output(plot, inputs)
         check_format(plot)
@@ -62,5 +62,5 @@ def evaluate(
     else:
         result = model.evaluate(files, label=label, reading=reading, threshold=threshold)
     if plot:
-        save_figure(evaluation_figure(model, result), plot)
+        draw_evaluation(model, result, plot)
     (print_json if as_json else print_evaluation)(result.as_dict())
