@@ -118,7 +118,7 @@ class _Decoder:
     def to_utf8(self, piece: bytes, is_last: bool, line: int) -> bytes:
         file = self._file
         if file.encoding is None:
-            if piece.isascii() and b"\0" not in piece:
+            if piece.isascii() and not _is_wide(piece):
                 return piece
             file.encoding = _encoding_of(piece, is_last, file.likely_encoding)
             if not file.encoding.startswith("utf"):
@@ -140,9 +140,14 @@ class _Decoder:
         return piece if file.encoding == "utf-8" else text.encode(errors="replace")
 
 
+def _is_wide(piece: bytes) -> bool:
+    """UTF-16 and UTF-32 have a zero in each line end, digit and separator."""
+    return b"\0" in piece[: limits.SAMPLE_BYTES]
+
+
 def _encoding_of(piece: bytes, is_last: bool, likely: str) -> str:
     """UTF-8 if that is valid, or else the training file's encoding, or else chardet's guess."""
-    if b"\0" not in piece:  # UTF-16 and UTF-32 have zeros.
+    if not _is_wide(piece):
         with suppress(UnicodeError):
             codecs.utf_8_decode(piece, "strict", is_last)
             return "utf-8"
