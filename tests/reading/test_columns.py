@@ -7,7 +7,7 @@ import pytest
 
 from rosenblatt.errors import InputError
 from rosenblatt.files.reading import Layout
-from rosenblatt.files.roles import doubt_about, guess_role
+from rosenblatt.files.roles import doubt_about, guess_role, table_roles
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.normal(size=(40, 3)).round(2), np.arange(40) % 2
@@ -221,3 +221,21 @@ def test_a_layout_from_before_vectors_reads_them_as_text(read):
     stored = read(text, as_text=["e"]).layout.to_dict()
     del stored["vectors"]
     assert read(text, like=Layout.from_dict(stored)).rows == [("[1.5, 2]",), ("[3.5, 1]",)]
+
+
+def test_roles_are_the_same_one_by_one_and_all_together():
+    pools = [["aa", "ab", None], ["0/0", "0/1"], ["1/2/2024", "13/2/2024", "never"], ["12:30"]]
+    pools += [
+        ["dark red", "light blue"],
+        ["a b c d e f", "g h i j k"],
+        [None],
+        ["很好很好很好很好很好"],
+    ]
+    pools += [[f"{word} {k}".strip() for k in range(n)] for word in ("", "a b") for n in (30, 900)]
+    for rows in 12, 600:
+        columns = {
+            f"c{at}": RNG.choice(np.array(p, object), rows).tolist() for at, p in enumerate(pools)
+        }
+        sample = pl.DataFrame(columns).cast(pl.String)
+        alone = {cells.name: guess_role(cells, is_first=False) for cells in sample}
+        assert table_roles(sample, {}) == alone

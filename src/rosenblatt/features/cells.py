@@ -38,9 +38,8 @@ class Categories(NamedTuple):
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Categories":
-        places: dict[str, int] = {}
-        codes = [places.setdefault(cell, len(places)) for cell in cells]
-        return cls(list(places), np.array(codes, np.int32))
+        places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        return cls(list(places), np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
 
 
 class Cells(NamedTuple):

@@ -34,17 +34,20 @@ _CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(zip|plz|postal|(zip|post|postal|pin)?code)$|^(邮编|邮政编码)$)|[a-z](Code|Zip)$"
 )
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_FEW_VALUES = 100
 _PHRASE = 1.6  # The mean number of words from which cells may be text.
 
 
 def table_roles(sample: pl.DataFrame, forced: Mapping[str, Role]) -> dict[str, Role]:
     """Give each column of `sample` a role. Those named in `forced` have theirs already."""
+    plain = _plain_categories(sample)
+    known: dict[str, Role] = {**dict.fromkeys(plain, "category"), **forced}
     roles = {
-        values.name: forced.get(values.name) or guess_role(values, is_first=position == 0)
+        values.name: known.get(values.name) or guess_role(values, is_first=position == 0)
         for position, values in enumerate(sample)
     }
     # Beside other features, a few rows are enough to show a column of names.
-    categories = [name for name in roles if roles[name] == "category" and name not in forced]
+    categories = [name for name in roles if roles[name] == "category" and name not in known]
     names = [name for name in categories if sample[name].n_unique() == len(sample) > 4]
     if len(names) < sum(role != "identifier" for role in roles.values()):
         roles |= dict.fromkeys(names, "identifier")
@@ -57,6 +60,36 @@ def table_roles(sample: pl.DataFrame, forced: Mapping[str, Role]) -> dict[str, R
         if len(cells) and _mean_words(cells.head(500)) >= _PHRASE:
             roles[used[0]] = "text"
     return roles
+
+
+def _plain_categories(sample: pl.DataFrame) -> list[str]:
+    """Columns of a few short values that aren't dates, which `guess_role` would call categories.
+
+    They are found together, since the calls to Polars for one column take a millisecond.
+    """
+    few = {
+        cells.name: (distinct, len(distinct) / cells.count())
+        for cells in sample
+        if cells.dtype == pl.String and 0 < len(distinct := _first_values(cells)) <= _FEW_VALUES
+    }
+    values = pl.Series(list({v for distinct, _ in few.values() for v in distinct}), dtype=pl.String)
+    dates = values.filter(~are_words(values))
+    if len(dates):
+        dates = dates.filter(
+            parse_days(dates, True).fill_null(parse_days(dates, False)).is_not_null()
+        )
+    words = dict(zip(values, _words(values).tolist(), strict=True)) | dict.fromkeys(dates, np.inf)
+    return [
+        name
+        for name, (distinct, share) in few.items()
+        if share < 0.9 and max(map(words.__getitem__, distinct)) < (5 if share <= 0.5 else _PHRASE)
+    ]
+
+
+def _first_values(cells: pl.Series) -> set[str]:
+    """All that the column has, or else more than a few."""
+    some = cells if len(cells) < 500 else cells.unique().head(_FEW_VALUES + 2)
+    return set(some.to_list()) - {None}
 
 
 def guess_role(values: pl.Series, *, is_first: bool) -> Role:
@@ -72,7 +105,7 @@ def guess_role(values: pl.Series, *, is_first: bool) -> Role:
     if share >= 0.9 and ID_NAME.search(values.name):
         return "identifier"
     words = _mean_words(distinct.head(500))
-    is_varied = share > 0.5 or len(distinct) > (100 if words >= 3 else 1000)
+    is_varied = share > 0.5 or len(distinct) > (_FEW_VALUES if words >= 3 else 1000)
     if words >= 5 or (words >= _PHRASE and is_varied):
         return "text"
     return "identifier" if share >= 0.95 and len(present) >= 10 else "category"
@@ -138,11 +171,15 @@ def is_named_as_a_code(name: str) -> bool:
 
 
 def _mean_words(texts: pl.Series) -> float:
+    return float(_words(texts).mean())
+
+
+def _words(texts: pl.Series) -> np.ndarray:
     """Two characters of an unspaced script count as a word, and so do a URL's parts."""
     spaced = texts.str.count_matches(r"\S+").to_numpy()
     unspaced = texts.str.count_matches(UNSPACED).to_numpy() / 2
     parts = texts.str.count_matches(r"\b\p{L}{3,}\b").to_numpy()
-    return float(np.maximum.reduce([spaced, unspaced, parts * (parts > 3)]).mean())
+    return np.maximum.reduce([spaced, unspaced, parts * (parts > 3)])
 
 
 def _are_dates(values: pl.Series) -> bool:

@@ -98,7 +98,7 @@ def _orange_top(rows: list[SampleRow], width: int) -> Top | None:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]
+    return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)]
 
 
 def _header_cells(cells: list[str], width: int) -> list[str]:

@@ -75,7 +75,7 @@ class Selection:
     def _with_numbers(
         self, frame: pl.DataFrame, batch: TableBatch, spelling: Spelling
     ) -> pl.DataFrame:
-        names = [name for name in frame.select(pl.col(pl.String)).columns if name in self.units]
+        names = [c.name for c in frame if c.name in self.units and c.dtype == pl.String]
         if not names:
             return frame
         columns = {column.name: column for column in frame}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -45,6 +46,14 @@ def _is_infinite(word: str) -> bool:
     return bool(pl.Series([word]).cast(pl.Float64, strict=False).is_infinite().any())
 
 
+def _first_few(values: pl.Series, bounds: np.ndarray, few: int) -> list[list]:
+    """The start of each stretch between `bounds`."""
+    sizes = np.diff(bounds)
+    is_early = np.arange(len(values)) - bounds[:-1].repeat(sizes) < few
+    early = iter(values.filter(is_early).to_list())
+    return [list(islice(early, size)) for size in np.minimum(sizes, few).tolist()]
+
+
 class StrayWords:
     """Counts the numbers and words in columns that are being read as text."""
 
@@ -60,27 +69,29 @@ class StrayWords:
         ends = lists.list.len().to_numpy().cumsum().tolist()
         cells = lists.explode().drop_nulls()
         plain, parsed = spelling.read(cells)
-        values = parsed.to_numpy()
-        is_number = np.isfinite(values)
+        is_number = np.isfinite(parsed.to_numpy())
         is_word = plain.is_not_null().to_numpy() & ~is_number
-        for column, start, end in zip(frame, [0, *ends], ends, strict=False):
-            tally = self.tallies[column.name]
-            words = np.flatnonzero(is_word[start:end])
-            numbers = np.flatnonzero(is_number[start:end])
-            if len(words) == end - start:
+        # A wide table has many short columns, so all that can be is done for them together.
+        word_at, number_at = np.flatnonzero(is_word), np.flatnonzero(is_number)
+        words_before, numbers_before = (at.searchsorted([0, *ends]) for at in (word_at, number_at))
+        all_words = _first_few(cells.gather(word_at), words_before, _FEW_WORDS + 1)
+        all_numbers = _first_few(parsed.gather(number_at), numbers_before, _MANY_NUMBERS + 1)
+        only_words = (np.diff(words_before) == np.diff([0, *ends])).tolist()
+        for at, column in enumerate(frame):
+            tally, words = self.tallies[column.name], all_words[at]
+            if only_words[at]:
                 tally.word_cells += column.count()
             else:
-                times = column.drop_nulls().unique_counts().to_numpy()
-                tally.number_cells += int(times[numbers].sum())
-                tally.word_cells += int(times[words].sum())
+                times, start = column.drop_nulls().unique_counts().to_numpy(), at and ends[at - 1]
+                tally.number_cells += int(times[is_number[start : ends[at]]].sum())
+                tally.word_cells += int(times[is_word[start : ends[at]]].sum())
             if len(tally.numbers) <= _MANY_NUMBERS:
-                tally.numbers.update(values[start + numbers[: _MANY_NUMBERS + 1]].tolist())
-            if len(words) and not tally.words:
-                tally.first_word = cells[start + int(words[0])]
-                row = 0 if column[0] == tally.first_word else column.index_of(tally.first_word)
-                tally.first_place = batch.place(row or 0)
+                tally.numbers.update(all_numbers[at])
+            if words and not tally.words:
+                row = 0 if column[0] == words[0] else column.index_of(words[0])
+                tally.first_word, tally.first_place = words[0], batch.place(row or 0)
             if len(tally.words) <= _FEW_WORDS:
-                tally.words.update(cells[start + at] for at in words[: _FEW_WORDS + 1].tolist())
+                tally.words.update(words)
             if tally.is_text():
                 del self.tallies[column.name]
 

@@ -47,4 +47,4 @@ def refuse_totals(last: TableBatch, batches: Iterable[TableBatch]) -> None:
 
 def _texts(batch: TableBatch) -> list[pl.Series]:
     labels = [] if batch.labels is None else [batch.labels]
-    return [*batch.frame.select(pl.col(pl.String)), *labels]
+    return [*(cells for cells in batch.frame if cells.dtype == pl.String), *labels]
