@@ -140,6 +140,16 @@ def test_a_finished_model_learns_new_classes(address, tmp_path):
     assert model.evaluate(pattern).accuracy > 0.8
 
 
+def test_a_few_rows_do_not_undo_a_finished_model(address, tmp_path):
+    first, test = rosenblatt.train(table(3000), estimator="perceptron"), table(3000, 1)
+    first.save(tmp_path / "first")
+    flipped = table(16, 2).with_columns(pl.col("label").replace({"yes": "no", "no": "yes"}))
+    pattern = write_parts(flipped, tmp_path, 2)
+    model = train_on_cluster([pattern], scheduler=address, resume=tmp_path / "first", epochs=8)
+    assert model.score(test) > first.score(test) - 0.005
+    assert (model.report["earlier_rows"], model.report["checked_rows"]) == (3000, 16)
+
+
 def test_tiny_csv_files_give_the_local_model(address, tmp_path, monkeypatch):
     # Column c looks like numbers until the last file.
     sizes = pl.Series([str(k % 3) if k < 200 else "SML"[k % 3] for k in range(300)])

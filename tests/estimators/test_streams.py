@@ -38,7 +38,10 @@ def test_any_split_gives_one_epoch_of_fit(
     sizes, classes, dtype, settings, random, tmp_path_factory
 ):
     X, y = one_decimal_data(len(sizes), sum(sizes) + 8, 5, classes, dtype)
-    model, folder = Perceptron(shuffle=False, **settings), tmp_path_factory.getbasetemp()
+    model, folder = (
+        Perceptron(shuffle=False, average=True, **settings),
+        tmp_path_factory.getbasetemp(),
+    )
     for rows in np.split(np.arange(len(y)), np.cumsum([1, *sizes])):
         form = random.choice([np.asarray, np.asarray, sparse.csr_array])
         model.partial_fit(form(X[rows]), y[rows], classes=np.arange(classes))
@@ -59,7 +62,7 @@ def test_a_penalty_and_a_layer_carry_across_batches_and_files(tmp_path):
     X, y = one_decimal_data(0, 90, 5, 2)
     penalty = {"penalty": "elasticnet", "alpha": 0.01}
     for targets, settings in [(y, penalty), (np.column_stack([y, 1 - y[::-1]]), {})]:
-        model = Perceptron(shuffle=False, **settings)
+        model = Perceptron(shuffle=False, average=True, **settings)
         for rows in np.array_split(np.arange(90), 60):
             model.partial_fit(X[rows], targets[rows])
             model = model if rows[0] % 7 else reloaded(model, tmp_path)
@@ -68,7 +71,7 @@ def test_a_penalty_and_a_layer_carry_across_batches_and_files(tmp_path):
 
 def test_twenty_averaged_passes_over_three_points(tmp_path):
     X, y = np.array([[3.0, 3], [4, 3], [1, 1]]), [1, 1, -1]
-    by_row, by_file = Perceptron(shuffle=False), Perceptron(shuffle=False)
+    by_row, by_file = (Perceptron(shuffle=False, average=True) for _ in range(2))
     for _ in range(20):
         by_file = reloaded(by_file.partial_fit(X, y), tmp_path)
         for k in range(3):
@@ -123,7 +126,7 @@ def test_empty_weightless_and_rejected_batches_change_nothing():
 
 def test_batches_may_change_precision():
     X, y = one_decimal_data(0, 90, 5, 3)
-    X, model = (X * 10).round(), Perceptron(shuffle=False)
+    X, model = (X * 10).round(), Perceptron(shuffle=False, average=True)
     for rows, dtype in zip(np.split(np.arange(90), 3), ("f4", "f8", "f4"), strict=True):
         model.partial_fit(X[rows].astype(dtype), y[rows]).predict(X)
     assert same(model, Perceptron(**ONE_EPOCH).fit(X, y))
@@ -196,4 +199,4 @@ def test_a_long_unsorted_sparse_batch_full_of_ties():
     flipped = sparse.csr_array(X[:, ::-1])
     rows = sparse.csr_array((flipped.data, 8 - flipped.indices, flipped.indptr), X.shape)
     model = Perceptron(shuffle=False).partial_fit(rows[:10], y[:10]).partial_fit(rows[10:], y[10:])
-    assert same(model, Perceptron(**ONE_EPOCH).fit(X, y))
+    assert same(model, Perceptron(shuffle=False).partial_fit(X, y))

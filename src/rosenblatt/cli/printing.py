@@ -64,9 +64,14 @@ def print_training(report: dict[str, Any]) -> None:
     print_fact("Epochs", f"{report['epochs']:,}{reason}")
     where = _MEASURED_ON.get(report["measured_on"], "on {:,} rows").format(report["measured_rows"])
     if report["resumed"] and report["measured_on"] != "training":
-        where += ", which the resumed model may have met before"
-    for fact in training_facts(report, where):
-        print_fact(*fact)
+        where += ", from the new data alone, which the resumed model may have met before"
+    if "earlier_rows" in report:
+        _print_progress(report)
+    if report["resumed"] and report["measured_on"] == "training":
+        print_fact("Accuracy", "not measured, as no rows were held out: use `rosenblatt evaluate`")
+    else:
+        for fact in training_facts(report, where):
+            print_fact(*fact)
     if "latest_accuracy" in report:
         print_fact(
             "Latest rows",
@@ -93,6 +98,15 @@ def _choice(report: dict[str, Any]) -> str:
     return (
         f"{chosen}, {why}: {name} {ours[key]:{form}} against {theirs[key]:{form}}, "
         f"log loss {ours['log_loss']:.3f} against {theirs['log_loss']:.3f}"
+    )
+
+
+def _print_progress(report: dict[str, Any]) -> None:
+    now, checked, before = (report[key] for key in ("right_now", "checked_rows", "right_before"))
+    print_fact(
+        "New rows",
+        f"{now:,} of {checked:,} right once learned, and {before:,} before; the model had learned "
+        f"{report['earlier_rows']:,} rows",
     )
 
 

@@ -41,6 +41,11 @@ DIALS = np.dtype(
 # The rows of `State.ledger`, which has a column for each unit.
 BIAS_SUM, LAST_UPDATE = range(2)
 
+# A stream's watch is an array of integers: these, then a ring of missed rows' fingerprints and one
+# of their sightings. See `following.py`.
+LEAD, FOLLOWS_LAST, IS_EAGER, AGE, ONLY_LABEL, MISSED = range(6)
+WATCH_SIZE = 6 + 2 * 64
+
 
 class State(NamedTuple):
     w: np.ndarray

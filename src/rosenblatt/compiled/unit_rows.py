@@ -15,6 +15,7 @@ from rosenblatt.compiled.row_operations import (
     add,
     add_to_sums,
     block_size,
+    entry,
     estimate,
     estimate_again,
     exact_dot,
@@ -88,6 +89,16 @@ def _fetch(rows: Associated, row: int, later_row: int) -> None:
     if len(rows.starts):
         simd.prefetch(rows.starts, later_row, 2)
         simd.prefetch(rows.indices, indices, min(length, 1024))
+
+
+@entry.on(Associated)
+def _(rows: Associated, row: int, position: int) -> Any:
+    place, groups = np.int64(position), rows.fired.shape[1]
+    if place < groups:
+        return np.uint64(place * UNITS + rows.fired[row, place]), rows.strength[0]
+    values, indices, _ = _linear_span(rows, row)
+    column = _first_linear(rows) + rows.indices[indices + place - groups]
+    return np.uint64(column), rows.values[values + place - groups]
 
 
 @look_ahead.on(Associated)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.compiled import learning, update_rules
-from rosenblatt.compiled.averaging import LAST_UPDATE, publish
+from rosenblatt.compiled.averaging import FOLLOWS_LAST, LAST_UPDATE, publish
 from rosenblatt.engine.matrices import FLOATS, Matrix, is_sparse
 from rosenblatt.engine.packing import (
     SLICE_WORK,
@@ -82,7 +82,8 @@ class LinearLearner(TrainingState):
         return self.state.ledger[LAST_UPDATE] <= since_row
 
     def averaged_units(self) -> np.ndarray:
-        if not self.state.dials["rows_averaged"][0]:
+        follows_last = self.watch is not None and self.watch[FOLLOWS_LAST]
+        if follows_last or not self.state.dials["rows_averaged"][0]:
             return np.zeros(self.units, bool)
         return ~self.separated if self.rule.average == "auto" else np.ones(self.units, bool)
 

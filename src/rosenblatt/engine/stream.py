@@ -8,19 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.compiled import learning, scoring
-from rosenblatt.compiled.averaging import publish_for
+from rosenblatt.compiled import following, learning, scoring
+from rosenblatt.compiled.averaging import FOLLOWS_LAST, publish_for
 from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.row_operations import Dense
-from rosenblatt.engine.linear_learner import NO_WEIGHTS, LinearLearner, Passes
+from rosenblatt.engine.linear_learner import NO_WEIGHTS, LinearLearner
 from rosenblatt.engine.matrices import Matrix, table_as_rows
 from rosenblatt.engine.packing import SLICE_WORK, THREAD_WORK, fitted_to, pack
 from rosenblatt.engine.predictors import NO_CODES, NO_SCORES, apply_weights
 from rosenblatt.engine.threads import one_behind, uninterrupted
+from rosenblatt.engine.watched_pass import WatchedPass, new_watch
 
 _publish_dense = shortcut(publish_for)
 _score_dense = shortcut(scoring.score_rows)
 _learn_dense = shortcut(learning.learn)
+_follow_dense = shortcut(following.follow)
 _INSTANT_WORK = 1 << 17  # Less is one short call of a kernel, which nothing interrupts.
 _FIRST_ROW = np.zeros(1, np.int64)
 
@@ -108,7 +110,8 @@ class Stream:
             with one_behind(draft.threads if is_long else 1) as hand_over:
                 if has_model:
                     hand_over(test)
-                [updates] = Passes(draft, rows, targets, row_weights, order.copy(), seed).run(1)
+                one = WatchedPass(draft, rows, targets, row_weights, order.copy(), seed)
+                updates = one.run_watched()
             if is_risky:
                 draft.predictor()  # Raises if the last update overflowed.
 
@@ -142,11 +145,13 @@ class Stream:
         _score_dense(
             dtype, rows, _FIRST_ROW, weights, path.compete, scratch, path.no_scores, answer
         )
-        _learn_dense(
+        (_follow_dense if path.watch else _learn_dense)(
             path.key,
             *(rows, path.targets(code), path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
-            *(state, learner.l1_paid, scratch, updates, path.log),
+            *(state, learner.l1_paid, scratch, updates, path.log, *path.watch),
         )
+        if path.watch and path.watch[0].notes.item(FOLLOWS_LAST) != path.follows_last:
+            self._averaged, self._single = learner.averaged_units(), None
         self._reach, self._is_published = reach, False
         self.rows_tested += 1
         self.rows_wrong += answer.item() != code and learner.n_classes > 1
@@ -166,6 +171,8 @@ class _SingleRowPath:
         self.headroom = _headroom(learner)
         self.compete = learner.units > 1
         self.log = np.empty(1, learning.UPDATE)
+        self.watch = () if learner.watch is None else (new_watch(learner),)
+        self.follows_last = learner.watch is not None and learner.watch.item(FOLLOWS_LAST)
         self.answer = codes[:1].copy()
         self.no_scores, self.no_weights = NO_SCORES[learner.dtype], NO_WEIGHTS[learner.dtype]
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.compiled.averaging import BIAS_SUM, DIALS, State
+from rosenblatt.compiled.averaging import BIAS_SUM, DIALS, MISSED, WATCH_SIZE, State
 from rosenblatt.engine.memory import aligned_zeros, check_room
 from rosenblatt.engine.packing import new_scratch, padded
 from rosenblatt.engine.parameters import Rule, checked_choice, checked_count, checked_number
@@ -37,9 +37,11 @@ class TrainingState:
         dtype: Any = np.float64,
         layer: bool = False,
         feature_major: bool = False,
+        spare: int = 0,
     ) -> None:
+        """`spare` columns let it be widened in place."""
         self.n_classes, self.n_features, self.layer = n_classes, n_features, layer
-        self.dtype = np.dtype(dtype)
+        self.dtype, self._columns = np.dtype(dtype), padded(n_features + spare)
         units = count_units(n_classes, layer)
         check_room(units, n_features, self.dtype, 2 + bool(rule.average) + bool(rule.l1_rate))
         dials = np.zeros(1, DIALS)
@@ -55,6 +57,8 @@ class TrainingState:
         self.l1_paid: np.ndarray | None = None
         self.separated = np.zeros(units, bool)
         """The units whose last weights are known to fit every row."""
+        self.watch: np.ndarray | None = None
+        """A stream's notes, if it chooses between the last weights and their average."""
         self.threads: int | None = None
         """The most threads to use, or None for every core."""
         self.scratch = new_scratch(units, self.dtype)
@@ -62,7 +66,7 @@ class TrainingState:
         self.set_rule(rule)
 
     def new_plane(self, units: int, feature_major: bool) -> np.ndarray:
-        return aligned_zeros((units, padded(self.n_features)), self.dtype, feature_major)
+        return aligned_zeros((units, self._columns), self.dtype, feature_major)
 
     @property
     def units(self) -> int:
@@ -80,7 +84,9 @@ class TrainingState:
         dials = self.state.dials.copy()
         self.rule, self.state = rule, self.state._replace(dials=dials)
         if dials["averaging"][0] and not rule.average:
-            self._forget_average()
+            self.forget_average()
+        if rule.average != "auto":
+            self.watch = None
         for name in ("eta", "margin", "decay", "l1_rate", "fit_intercept", "draws_margin"):
             dials[name] = getattr(rule, name)
         dials["averaging"] = bool(rule.average)
@@ -91,7 +97,7 @@ class TrainingState:
         if self.l1_paid is None:
             self.l1_paid = self.new_plane(self.units, self.is_feature_major)
 
-    def _forget_average(self) -> None:
+    def forget_average(self) -> None:
         sums = self.new_plane(self.units, self.is_feature_major)
         self.state = self.state._replace(sums=sums, ledger=np.zeros_like(self.state.ledger))
         self.state.dials[["scale_sum", "rows_averaged"]] = 0
@@ -107,7 +113,7 @@ class TrainingState:
         self.state = self.state._replace(class_weights=weights)
 
     def start_from(self, coef: Any, intercept: Any) -> None:
-        """Set the weights of a learner that has seen no rows."""
+        """Set the weights of a learner that has seen no rows, or is to forget its average."""
         self.state.w[:, : self.n_features] = coef
         self.state.bias[:] = intercept
         self._is_blank = False
@@ -149,6 +155,7 @@ class TrainingState:
                 arrays[name][target, *map(slice, old.shape[1:])] = old[source]
         elif new.units == self.units:
             new.state.class_weights[:] = self.state.class_weights
+        new.watch = None if self.watch is None else self.watch.copy()
         new._is_blank, new.threads = self._is_blank, self.threads
         return new
 
@@ -168,9 +175,10 @@ class TrainingState:
         twin._become(self)
         return twin
 
-    def widen(self, n_features: int) -> None:
-        if n_features > self.n_features:
-            self._become(self._rebuilt(n_features=n_features))
+    def widen(self, n_features: int, spare: int = 0) -> None:
+        if n_features > self._columns:
+            self._become(self._rebuilt(n_features=n_features, spare=spare))
+        self.n_features = max(self.n_features, n_features)
 
     def add_classes(self, n_classes: int, old_positions: Any) -> None:
         """Make room for more classes. The class that was number k becomes `old_positions[k]`."""
@@ -194,7 +202,8 @@ class TrainingState:
     def snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The whole state as JSON values and named arrays. The arrays are views, not copies."""
         dials = {name: self.state.dials[name].item() for name in _SAVED_DIALS}
-        return {"rule": asdict(self.rule), **self._arguments(), **dials}, self._arrays()
+        arrays = self._arrays() | ({} if self.watch is None else {"watch": self.watch})
+        return {"rule": asdict(self.rule), **self._arguments(), **dials}, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
@@ -220,6 +229,11 @@ class TrainingState:
                 if not np.isfinite(saved).all():
                     raise ValueError(f"{name} isn't finite")
                 array[:] = saved
+            if "watch" in arrays:
+                learner.watch = arrays["watch"].astype(np.int64, casting="equiv")
+                if learner.watch.shape != (WATCH_SIZE,) or learner.rule.average != "auto":
+                    raise ValueError("the watch doesn't fit the learner")
+                checked_number("watch", learner.watch[MISSED], 0, 2.0**62)
         learner._is_blank = False
         return learner
 

@@ -136,6 +136,8 @@ class AssociationPerceptron(Classifier):
             rows = self._rows(model, table, column_names(X))
         model.learn(
             *(rows, targets, old_positions),
+            rule=replace(model.growing_learner.rule, average="auto"),
+            past_rows=model.growing_learner.rows_seen // getattr(self, "n_iter_", 1),
             class_weights=class_weights,
             row_weights=weights,
             seed=seed,

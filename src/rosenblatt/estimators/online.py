@@ -97,6 +97,7 @@ class OnlineClassifier(LinearClassifier):
                 *(rows, targets, old_positions),
                 features=features,
                 rule=rule,
+                past_rows=int(getattr(self, "t_", 1) - 1) // getattr(self, "n_iter_", 1),
                 class_weights=fit_inputs.class_weight_table(
                     self.class_weight, targets, is_complete=False
                 ),

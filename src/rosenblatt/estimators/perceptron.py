@@ -35,7 +35,7 @@ class Perceptron(OnlineClassifier):
     ----------
     average : "auto", True or False
         Whether the model is the mean of the weights after every row. "auto" keeps the last weights
-        if they fit every row, and the mean otherwise and after `partial_fit`.
+        if they fit every row, and the mean otherwise. A stream follows whichever predicts better.
     margin : float
         Update also on rows that are right by no more than this score.
     multiclass : "joint" or "ovr"

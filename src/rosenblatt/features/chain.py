@@ -1,6 +1,7 @@
 """A model's features: an encoder and the steps after it, or else an array's columns as they are."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -87,6 +88,13 @@ class Features:
     def with_step(self, new: FeatureStep) -> Self:
         """With `new` in place of the step of its kind."""
         return replace(self, steps=tuple(new if s.kind == new.kind else s for s in self.steps))
+
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """With a copy of the encoder that has learned more categories, and no more columns."""
+        steps = tuple(map(copy, self.steps))
+        for step in steps:
+            vars(step)["encoder"] = encoder
+        return replace(self, encoder=encoder, steps=steps)
 
     def matrix(self, block: Block, threads: int | None = None) -> Matrix:
         """The engine's float32 rows. The block is used up: they may overwrite or share it."""

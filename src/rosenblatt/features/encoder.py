@@ -61,6 +61,10 @@ class Encoder:
         """Whether further categories are treated as unseen."""
         return len(self.categories) >= MAX_CATEGORIES
 
+    def are_phrases(self, ids: np.ndarray) -> np.ndarray:
+        """Which are those of n-grams of several tokens."""
+        return (ids < self.text_end) & (ids & 1 << self.text_bits - 1 != 0)
+
     def encode(self, cells: Cells, *, learn: bool = False) -> Block:
         """With `learn`, new categories get ids."""
         by_column = np.ascontiguousarray(cells.numbers, np.float64).view()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rosenblatt.features.onnx_graph import OnnxGraph
 
 _MANY_SINGLES = 8
+_SPARE_IDS = 4096  # For a stream to fill, but for the last, which stands for all beyond it.
 _LOOKUP = np.dtype([("column", np.int32), ("scale", np.float32)])
 
 
@@ -68,14 +69,29 @@ class Vocabulary:
             id_scales=np.concatenate([self.id_scales, self._scales(ids, statistics)]),
         )
 
+    def lacks(self, ids: np.ndarray) -> np.ndarray:
+        """Which of these have no column."""
+        return self._lookup.take(ids, mode="clip")["scale"] == 0
+
+    def followed_by(self, ids: np.ndarray, scales: np.ndarray) -> Self:
+        """With these columns added. It takes over this one's lookup, which is slow to make."""
+        grown = replace(
+            self, ids=np.concatenate([self.ids, ids]), id_scales=np.append(self.id_scales, scales)
+        )
+        lookup = vars(self).pop("_lookup", None)
+        if lookup is not None and ids.max() + 1 < len(lookup):
+            lookup["column"][ids] = np.arange(self.width, grown.width) + len(self.encoder.numbers)
+            lookup["scale"][ids] = scales
+            vars(grown)["_lookup"] = lookup
+        return grown
+
     def _new_ids(self, encoder: Encoder, counts: np.ndarray) -> np.ndarray:
         is_new = counts > 0
         is_new[self.ids[self.ids < len(counts)]] = False
         ids = np.flatnonzero(is_new).astype(np.int32)
         if encoder.texts:
             # A phrase seen once is too rare to learn from, and such phrases are most n-grams.
-            is_phrase = (ids < encoder.text_end) & (ids >> (encoder.text_bits - 1) & 1 == 1)
-            ids = ids[~is_phrase | (counts[ids] > 1)]
+            ids = ids[~encoder.are_phrases(ids) | (counts[ids] > 1)]
         return ids
 
     def _fitting(self, ids: np.ndarray, counts: np.ndarray, room: int) -> np.ndarray:
@@ -139,7 +155,7 @@ class Vocabulary:
 
     @cached_property
     def _lookup(self) -> np.ndarray:
-        lookup = np.zeros(int(self.ids.max()) + 1, _LOOKUP)
+        lookup = np.zeros(int(self.ids.max(initial=0)) + _SPARE_IDS, _LOOKUP)
         lookup["column"][self.ids] = np.arange(self.width) + len(self.encoder.numbers)
         lookup["scale"][self.ids] = self.id_scales
         return lookup

@@ -28,6 +28,7 @@ class Start(NamedTuple):
     features: Features
     classes: Classes
     learner: LinearLearner
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -117,14 +118,4 @@ class Job:
         rule = self.rule(sample)
         learner = LinearLearner(rule, classes, sample.shape[1], np.float32, layer, feature_major)
         learner.weigh_classes(self.weighting.class_steps(self.classes))
-        return learner
-
-    def resumed_learner(self, features: Features) -> LinearLearner | None:
-        """A copy of the start's, with room for new classes and columns."""
-        if self.start is None:
-            return None
-        learner = self.start.learner.copy()
-        learner.widen(features.width)
-        if self.classes is not self.start.classes:
-            learner.add_classes(len(self.classes), self.classes.positions_of(self.start.classes))
         return learner

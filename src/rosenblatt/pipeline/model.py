@@ -21,6 +21,7 @@ from rosenblatt.engine.parameters import Rule
 from rosenblatt.engine.predictors import LinearPredictor, Predictor
 from rosenblatt.engine.registry import Learner, restore_learner
 from rosenblatt.engine.stream import Stream
+from rosenblatt.engine.watched_pass import watched
 from rosenblatt.errors import InputError
 from rosenblatt.features.array_scaling import ArrayScaling
 from rosenblatt.features.chain import ArrayFeatures, Features
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 KIND = "pipeline"
 Label = str | int | Sequence[str | int] | None
+_ROWS_BEFORE_A_NEW_CLASS = 16  # What the past then counts for in a stream's average.
 
 
 @dataclass(eq=False, repr=False)
@@ -99,7 +101,9 @@ class Model:
         old_positions: np.ndarray,
         *,
         features: Features | ArrayFeatures | None = None,
-        rule: Rule | None = None,
+        rule: Rule,
+        past_rows: int,
+        is_eager: bool = False,
         class_weights: np.ndarray | None = None,
         row_weights: np.ndarray | None = None,
         seed: int | None = None,
@@ -109,17 +113,19 @@ class Model:
         """Make one pass, whole or not at all, and tell `on_learned` the number of updates.
 
         The `features` and the targets' classes may have grown from the model's own, whose class k
-        is then number `old_positions[k]`.
+        is then number `old_positions[k]`. A fit that the stream follows counts for `past_rows`.
         """
-        stream = self._open_stream(rule or Rule())
-        if X.shape[1] > stream.learner.n_features:
-            (wider := stream.learner.draft()).widen(X.shape[1])
-            stream = Stream(wider, stream.rows_tested, stream.rows_wrong)
-        draft = stream.learner.draft()
-        draft.threads = threads
-        if rule and rule != draft.rule:
+        stream = self._open_stream(rule)
+        (draft := stream.learner.draft()).widen(X.shape[1], spare=X.shape[1] // 8)
+        if draft.state.w is not stream.learner.state.w:
+            stream = Stream(draft.draft(), stream.rows_tested, stream.rows_wrong)
+        draft.threads, has_new_class = threads, len(targets.classes) > draft.n_classes
+        if rule.average == "auto" and (draft.watch is None or has_new_class):
+            past_rows = _ROWS_BEFORE_A_NEW_CLASS if has_new_class else past_rows
+            draft = watched(draft, past_rows, is_eager)
+        if rule != draft.rule:
             draft.set_rule(rule)
-        if len(targets.classes) > draft.n_classes:
+        if has_new_class:
             draft.add_classes(len(targets.classes), old_positions)
         if class_weights is not None:
             draft.weigh_classes(class_weights)
@@ -170,6 +176,12 @@ class Model:
                 "the rows, or use the default estimator, which can."
             )
         return self.learner
+
+    @property
+    def rows_learned(self) -> int:
+        """From files, since the first training."""
+        trained = self.report.get("rows", 0) + self.report.get("earlier_rows", 0)
+        return trained + (self.stream.rows_tested if self.stream else 0)
 
     @property
     def growing_features(self) -> Features:

@@ -24,6 +24,7 @@ from rosenblatt.pipeline.head_start import head_start, needs_head_start
 from rosenblatt.pipeline.job import Job
 from rosenblatt.pipeline.measure import Measure
 from rosenblatt.pipeline.outliers import count_outliers
+from rosenblatt.pipeline.resuming import resume
 from rosenblatt.pipeline.splitting import FOLDS, Splitter
 from rosenblatt.pipeline.time_order import earlier_and_latest
 
@@ -158,7 +159,10 @@ def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
     job, comparison = _decided(job, MemoryRows(statistics.sample), lambda: statistics)
     if not (features := job.features(statistics)).width:
         return None
-    start, schedule = job.resumed_learner(features), job.schedule(statistics.rows)
+    if job.start:
+        resumed = resume(job, job.start, features, statistics, data, is_main)
+        return Trained(features, *resumed, statistics)
+    start, schedule = None, job.schedule(statistics.rows)
     if needs_head_start(job):
         start, schedule = head_start(job, data, features, statistics, schedule)
     learner, outcome = data.train(job, features, start, schedule, is_main=is_main)

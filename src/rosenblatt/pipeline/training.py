@@ -34,6 +34,7 @@ from rosenblatt.pipeline.job import Job, Start
 from rosenblatt.pipeline.model import Model
 from rosenblatt.pipeline.new_rows import pass_on_notes
 from rosenblatt.pipeline.other_data import ColumnWatch
+from rosenblatt.pipeline.resuming import progress
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.stored_rows import StoredRows
 from rosenblatt.pipeline.strongest import with_ngram_names
@@ -155,7 +156,7 @@ def open_for_training(
 
 
 def _start_of(model: Model) -> Start:
-    return Start(model.growing_features, model.classes, model.growing_learner)
+    return Start(model.growing_features, model.classes, model.growing_learner, model.rows_learned)
 
 
 def _read(
@@ -242,4 +243,5 @@ def finished_model(job: Job, fit: procedure.Fit, origin: Origin, earlier: Model 
     if earlier and earlier.sharpness is not None and job.classes is earlier.classes:
         sharpness = earlier.sharpness
     report = training_report(job, fit, layout, origin.description)
+    report |= progress(job, job.start, fit.trained) if job.start else {}
     return Model(features, job.classes, learner, sharpness, layout, report)

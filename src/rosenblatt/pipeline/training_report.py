@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # Opening a model file needs none of these.
     from rosenblatt.pipeline.job import Job
     from rosenblatt.pipeline.procedure import Fit
 
+_RESUMED_KEYS = ("earlier_rows", "checked_rows", "right_before", "right_now")
 _KEYS = {
     int: ("rows", "features", "epochs", "measured_rows"),
     float: ("accuracy", "baseline"),
@@ -93,6 +94,8 @@ def checked_report(report: dict[str, Any]) -> dict[str, Any]:
     """A report from a model file, once its values are known to be of the right types."""
     values = [(report[key], kind) for kind, keys in _KEYS.items() for key in keys]
     values += [(report.get("latest_accuracy", 0.0), float), (report.get("latest_rows", 0), int)]
+    if "earlier_rows" in report:
+        values += [(report[key], int) for key in _RESUMED_KEYS]
     for column in report["columns"]:
         values += [(column["name"], str), (column["role"], str)]
         values += [
