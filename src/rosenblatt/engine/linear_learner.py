@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.compiled import learning, update_rules
-from rosenblatt.compiled.averaging import FOLLOWS_LAST, LAST_UPDATE, publish
+from rosenblatt.compiled.averaging import FOLLOWS_LAST, IS_EAGER, LAST_UPDATE, publish
 from rosenblatt.engine.matrices import FLOATS, Matrix, is_sparse
 from rosenblatt.engine.packing import (
     SLICE_WORK,
@@ -80,6 +80,10 @@ class LinearLearner(TrainingState):
     def quiet_units(self, since_row: int) -> np.ndarray:
         """Which units haven't been updated since `rows_seen` was `since_row`."""
         return self.state.ledger[LAST_UPDATE] <= since_row
+
+    @property
+    def is_eager(self) -> bool:
+        return self.watch is not None and bool(self.watch[IS_EAGER])
 
     def averaged_units(self) -> np.ndarray:
         follows_last = self.watch is not None and self.watch[FOLLOWS_LAST]

@@ -4,7 +4,6 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from rosenblatt.compiled.averaging import IS_EAGER
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.features.arrivals import with_arrivals
 from rosenblatt.features.block import Block
@@ -43,7 +42,7 @@ def learn_rows(model: "Model", known: Features, rows: NewRows, y: Any, exact_lab
 def learn(model: "Model", features: Features, X: Matrix, targets: Targets) -> None:
     """One pass over X. The features and the classes may have grown from the model's."""
     learner = model.growing_learner
-    rule, is_eager = learner.rule, learner.watch is not None and bool(learner.watch[IS_EAGER])
+    rule, is_eager = learner.rule, learner.is_eager
     if learner.watch is None:
         known, rule = model.growing_features, replace(rule, average="auto")
         if is_eager := has_room(known, model.rows_learned):
