@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from association.curved_data import staff
 
 import rosenblatt
 from rosenblatt import InputError
@@ -210,3 +211,12 @@ def test_a_missing_extra_is_named():
 
 def test_the_command_needs_no_scikit_learn():
     assert run_without("sklearn", "import rosenblatt.dask.file_training").returncode == 0
+
+
+def test_auto_finds_association_units(address, tmp_path, monkeypatch):
+    monkeypatch.setattr(procedure, "SMALL_BYTES", 0)
+    parts = write_parts(pl.DataFrame(staff(60_000)).sort("leaves"), tmp_path, 4)
+    model = train_on_cluster([parts], scheduler=address, output=tmp_path / "model")
+    assert model.report["estimator"] == "association"
+    assert model.report["comparison"]["perceptron"]["accuracy"] < 0.9
+    assert rosenblatt.load(tmp_path / "model").score(staff(3000, 1)) > 0.99
