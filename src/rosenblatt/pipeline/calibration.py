@@ -35,19 +35,26 @@ def checked_sharpness(sharpness: np.ndarray | None, classes: Classes) -> np.ndar
     """From a model file."""
     competing = len(classes) > 2 and not classes.multilabel
     shape = (1, len(classes)) if competing else (2, len(classes) if classes.multilabel else 1)
-    if sharpness is not None and (sharpness.shape != shape or not np.isfinite(sharpness).all()):
+    is_sound = sharpness is None or (np.isfinite(sharpness) & (sharpness >= 0)).all()
+    if sharpness is not None and (sharpness.shape != shape or not is_sound):
         raise ValueError("the calibration doesn't fit the classes")
     return sharpness
 
 
 def probabilities(scores: np.ndarray, sharpness: np.ndarray, multilabel: bool) -> np.ndarray:
     """A column for each class."""
-    scores = scores.astype(np.float64)
     if len(sharpness) == 1:
-        return _softmax(_below_best(scores) * sharpness)
-    odds = scores * np.where(scores > 0, sharpness[1], sharpness[0])
-    yes = np.exp(-np.logaddexp(0, -odds))
-    return yes if multilabel else np.column_stack([np.exp(-np.logaddexp(0, odds)), yes])
+        powers = np.subtract(scores, scores.max(axis=1, keepdims=True), dtype=np.float64)
+        powers *= sharpness  # In place, since `evaluate` does this for every row and class.
+        np.exp(powers, out=powers)
+        powers /= powers.sum(axis=1, keepdims=True)
+        return powers
+    fires = scores > 0
+    against = np.exp(scores * np.where(fires, -sharpness[1], sharpness[0]))
+    answer = 1 / (1 + against)
+    other = against * answer
+    yes = np.where(fires, answer, other)
+    return yes if multilabel else np.column_stack([np.where(fires, other, answer), yes])
 
 
 def _below_best(scores: np.ndarray) -> np.ndarray:
