@@ -12,6 +12,7 @@ from benchmarks.bench_file_accuracy import logistic_regression
 from benchmarks.harness import SHARED_DATA, heading, row, wanted
 
 FRESH_ROWS = 100_000
+CHOICES = {}, {"estimator": "perceptron"}, {"estimator": "perceptron", "balanced": True}
 # Training rows, the share of positive ones, and the standard deviation of the true log odds.
 GENERATED = [
     (40_000, 0.11, 0.8),
@@ -55,18 +56,16 @@ def figures(model, test):
 def compare(title, splits):
     results = []
     for known, new in splits:
-        models = [
-            rosenblatt.train(known, estimator="perceptron", balanced=b) for b in (False, True)
-        ]
+        models = [rosenblatt.train(known, **choices) for choices in CHOICES]
         for weights in (None, "balanced"):
             peer = logistic_regression().set_params(logisticregression__class_weight=weights)
             models.append(peer.fit(known.drop(columns="y"), known.y))
         results.append([figures(model, new) for model in models])
-    ours, balanced, theirs, their_balanced = np.mean(results, axis=0)
+    ours, linear, balanced, theirs, their_balanced = np.mean(results, axis=0)
     row(
         title,
-        f"{ours[0]:.2%} / {theirs[0]:.2%}",
-        f"{ours[1]:.4f} / {theirs[1]:.4f} ({ours[1] / theirs[1] - 1:+.1%})",
+        f"{ours[0]:.2%} / {linear[0]:.2%} / {theirs[0]:.2%}",
+        f"{ours[1] / theirs[1] - 1:+.1%} / {linear[1] / theirs[1] - 1:+.1%} / {theirs[1]:.4f}",
         f"{balanced[2]:.2%} / {their_balanced[2]:.2%}",
     )
 
@@ -89,8 +88,8 @@ def public():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    columns = "AUC", "Log loss", "Balanced accuracy, with classes counted alike"
-    heading("On fresh rows: rosenblatt / LogisticRegression", "Data", *columns)
+    columns = "AUC", "Log loss", "Balanced accuracy with --balanced: linear / LogisticRegression"
+    heading("On fresh rows: default / linear / LogisticRegression", "Data", *columns)
     for title, run in {"generated": generated, "public": public}.items():
         if wanted(title):
             run()

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from decisions.test_measures import table
+from scipy.sparse import eye
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 
@@ -33,6 +34,19 @@ def test_as_good_as_logistic_regression(rows, offset, choices):
     assert (ours.argmax(axis=1) == model.predict(new)).all()
     top = ours[:, 1] > np.quantile(ours[:, 1], 0.9)
     assert ours[top, 1].mean() == pytest.approx(truth[top].mean(), rel=0.25)
+
+
+@pytest.mark.parametrize("offset", [0, -3])
+def test_as_good_on_a_thousand_noisy_categories(offset):
+    random = np.random.default_rng(0)
+    kinds = random.integers(1000, size=40_000)
+    y = random.normal(size=1000)[kinds] / 2 + offset + random.logistic(size=len(kinds)) > 0
+    data, X = pl.DataFrame({"kind": np.char.add("k", kinds.astype(str)), "y": y}), eye(1000).tocsr()
+    ours = rosenblatt.train(data[:15_000]).predict_proba(data[15_000:])[:, 1]
+    peer = LogisticRegression().fit(X[kinds[:15_000]], y[:15_000])
+    theirs, truth = peer.predict_proba(X[kinds[15_000:]])[:, 1], y[15_000:]
+    assert roc_auc_score(truth, ours) > roc_auc_score(truth, theirs) - 0.01
+    assert log_loss(truth, ours) < 1.03 * log_loss(truth, theirs)
 
 
 def test_the_less_likely_classes_get_their_true_chances():

@@ -21,6 +21,8 @@ from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.weighting import Weighting
 
+WIDE_COLUMNS = 500
+
 
 class Start(NamedTuple):
     """The model that training continues from."""
@@ -38,6 +40,8 @@ class Job:
     settings: Settings
     start: Start | None = None
     report: Report | None = None
+    wide_draws: float | None = None
+    """The mean margin that held-out rows chose, in case the rows are wide: 0 for the fixed one."""
 
     @cached_property
     def _targets(self) -> np.ndarray:
@@ -102,15 +106,22 @@ class Job:
             return unit_rule(sample.mean_square(), len(self.classes), epochs, margin)
         values = sample.data if is_sparse(sample) else sample.ravel()
         mean_square = float(np.square(values).sum(dtype=np.float64)) / sample.shape[0]
-        is_wide = sample.shape[1] > max(500, 20 * len(values) / sample.shape[0])
-        return replace(self.settings.rule(mean_square, is_wide), draws_margin=self._draws(is_wide))
+        is_wide = sample.shape[1] > max(WIDE_COLUMNS, 20 * len(values) / sample.shape[0])
+        settings = self.settings
+        if is_wide and self.wide_draws:
+            settings = replace(settings, relative_margin=self.wide_draws)
+        return replace(settings.rule(mean_square, is_wide), draws_margin=self._draws(is_wide))
 
     def _draws(self, is_wide: bool) -> bool:
         """A fixed margin is kept where it is asked for, and where it fits wide rows better."""
         settings, has_rare = self.settings, self.weighting.has_rare_class(self.classes)
         if settings.relative_margin is not None or not settings.learner.streams:
             return False
-        return has_rare and len(self.classes) == 2 if is_wide else has_rare or not settings.epochs
+        if not is_wide:
+            return has_rare or not settings.epochs
+        if self.wide_draws is None:
+            return has_rare and len(self.classes) == 2
+        return self.wide_draws > 0
 
     def new_learner(self, sample: Matrix) -> LinearLearner:
         classes, layer = len(self.classes), self.classes.multilabel

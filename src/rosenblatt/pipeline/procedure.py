@@ -22,6 +22,7 @@ from rosenblatt.pipeline.choosing import Comparison, may_gain
 from rosenblatt.pipeline.dataset import Dataset, MemoryRows, all_of, none_of
 from rosenblatt.pipeline.head_start import head_start, needs_head_start
 from rosenblatt.pipeline.job import Job
+from rosenblatt.pipeline.margin_choice import with_best_margin
 from rosenblatt.pipeline.measure import Measure
 from rosenblatt.pipeline.outliers import count_outliers
 from rosenblatt.pipeline.resuming import resume
@@ -72,8 +73,13 @@ def fit(job: Job, data: Dataset) -> Fit:
 
 def _cross_validate(job: Job, data: Dataset, splitter: Splitter) -> Fit:
     """Hold out fifths until enough rows have been measured, and then train afresh on all."""
-    job, comparison = _decided(job, data, partial(data.total, job.new_statistics, Statistics.add))
-    measure = comparison.winner if comparison else Measure.merged(_fifths(job, data, splitter))
+    statistics = partial(data.total, job.new_statistics, Statistics.add)
+    job, comparison = _decided(job, data, statistics)
+    if comparison:
+        measure = comparison.winner
+    else:
+        job, parts = with_best_margin(job, statistics, lambda each: _fifths(each, data, splitter))
+        measure = Measure.merged(parts)
     latest, periods = None, earlier_and_latest(job, data, _MOST_HELD_OUT)
     if periods and (trained := _train(job, data.where(periods[0]))):
         latest = _measure(job, trained, data.where(periods[1]))
@@ -100,11 +106,13 @@ def _decided(
     """The job with an estimator in place of `auto`, and any comparison that chose it."""
     if job.settings.estimator != AUTO:
         return job, None
-    jobs = job.using("perceptron"), job.using("association")
+    jobs = [job.using("perceptron"), job.using("association")]
     if job.rows < _FEWEST_TO_SPLIT or not may_gain(job, statistics):
         return jobs[0], None
     splitter, pieces = Splitter.of(job, data), 1 if job.rows < 2 * _ENOUGH_HELD_OUT else 4
-    linear, units = ([m for m in _fifths(j, data, splitter, pieces) if m.rows] for j in jobs)
+    trial = partial(_fifths, data=data, splitter=splitter, pieces=pieces)
+    jobs[0], parts = with_best_margin(jobs[0], statistics, trial)
+    linear, units = ([m for m in each if m.rows] for each in (parts, trial(jobs[1])))
     if not linear:
         return jobs[0], None
     comparison = Comparison.of(linear, units)
