@@ -45,8 +45,10 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Write a prediction for each row, in order, as CSV; or tag sentences, or split them."""
+    from rosenblatt.files.reading.live_input import is_live
     from rosenblatt.pipeline.corpus_route import read_any_model
     from rosenblatt.pipeline.deciding import Threshold
+    from rosenblatt.pipeline.live_predictions import live_frames
     from rosenblatt.pipeline.model import Model
     from rosenblatt.pipeline.predictions import Handover, prediction_frames
     from rosenblatt.pipeline.table_output import check_table_output, write_csv, write_table
@@ -63,9 +65,13 @@ def predict(
         return
     cut = Threshold.of(model, threshold)
     wanted = Handover(name or Handover.name, cut, scores, probabilities, explain or 0)
+    is_shown = to_stdout and sys.stdout.isatty()
+    if to_stdout and files == ["-"] and is_live():
+        frames = live_frames(model, reading, label, keep or (), wanted)
+        write_csv(frames, sys.stdout.buffer, for_terminal=is_shown)
+        return
     with model.open(files, reading, label) as rows:
         rows.copy_columns(keep or ())
-        is_shown = to_stdout and sys.stdout.isatty()
         frames = prediction_frames(model, rows, wanted, show_progress=False if is_shown else None)
         if output is None or to_stdout:
             write_csv(frames, sys.stdout.buffer, for_terminal=is_shown)

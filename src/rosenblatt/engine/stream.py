@@ -13,18 +13,17 @@ from rosenblatt.compiled.averaging import FOLLOWS_LAST, publish_for
 from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.row_operations import Dense
 from rosenblatt.engine.linear_learner import NO_WEIGHTS, LinearLearner
+from rosenblatt.engine.lone_row import FIRST_ROW, LoneRow
 from rosenblatt.engine.matrices import Matrix, table_as_rows
 from rosenblatt.engine.packing import SLICE_WORK, THREAD_WORK, fitted_to, pack
 from rosenblatt.engine.predictors import NO_CODES, NO_SCORES, apply_weights
 from rosenblatt.engine.threads import one_behind, uninterrupted
 from rosenblatt.engine.watched_pass import WatchedPass, new_watch
 
-_publish_dense = shortcut(publish_for)
-_score_dense = shortcut(scoring.score_rows)
-_learn_dense = shortcut(learning.learn)
-_follow_dense = shortcut(following.follow)
+_publish_packed = shortcut(publish_for)
+_learn_packed = shortcut(learning.learn)
+_follow_packed = shortcut(following.follow)
 _INSTANT_WORK = 1 << 17  # Less is one short call of a kernel, which nothing interrupts.
-_FIRST_ROW = np.zeros(1, np.int64)
 
 
 class Stream:
@@ -46,15 +45,17 @@ class Stream:
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.learner, self.rows_tested, self.rows_wrong)
 
+    def _new_weights(self) -> scoring.Weights:
+        plane = self.learner.new_plane(self.learner.units, self.learner.is_feature_major)
+        self._published = scoring.Weights(plane, np.zeros_like(self.learner.state.bias))
+        return self._published
+
     def _publish(self, rows: Matrix) -> tuple[scoring.Weights, float]:
         """The model, right in the columns that `rows` use, and the rows' largest value."""
-        state = self.learner.state
-        if (weights := self._published) is None:
-            plane = self.learner.new_plane(self.learner.units, self.learner.is_feature_major)
-            weights = self._published = scoring.Weights(plane, np.zeros_like(state.bias))
+        weights, state = self._published or self._new_weights(), self.learner.state
         if type(rows) is np.ndarray and state.w.flags.c_contiguous:
             key = rows.dtype, state.w.dtype
-            return weights, _publish_dense(key, Dense(rows), state, self._averaged, *weights)
+            return weights, _publish_packed(key, Dense(rows), state, self._averaged, *weights)
         return weights, publish_for(pack(rows), state, self._averaged, *weights)
 
     def answer(self, table: Any, as_scores: bool, threads: int | None) -> np.ndarray:
@@ -124,57 +125,64 @@ class Stream:
             on_learned(updates)
 
     def feed_one(self, row: np.ndarray, code: int, updates: np.ndarray) -> bool:
-        """`feed` for one unweighted dense row, in a few microseconds, once `feed` has been called.
-
-        Returns False, having done nothing, if the row needs `feed`'s checks or conversions.
-        """
+        """`feed_row` for a dense array. Returns False too if that needs converting."""
+        learner = self.learner
         if (path := self._single) is None:
-            if self._published is None or self.learner.is_feature_major or self.learner.layer:
+            if learner.is_feature_major or learner.layer:
                 return False
-            path = self._single = _SingleRowPath(self.learner)
-        learner, weights = self.learner, self._published
-        dtype, state, scratch = learner.dtype, learner.state, learner.scratch
-        if row.shape != path.shape or row.dtype != dtype or not row.flags.c_contiguous:
+            path = self._single = _SingleRowPath(learner)
+        if row.shape != path.shape or row.dtype != learner.dtype or not row.flags.c_contiguous:
             return False
-        rows = Dense(row)
-        size = _publish_dense((dtype, dtype), rows, state, self._averaged, *weights or ()) + 1
-        reach = self._reach + path.step * size
-        if not reach * size < path.headroom:
+        path.dense.rows = Dense(row)
+        return self.feed_row(path.dense, code, updates)
+
+    def publish_row(self, row: LoneRow) -> tuple[scoring.Weights, float]:
+        """`_publish`, for a row of the learner's own type."""
+        weights, state = self._published or self._new_weights(), self.learner.state
+        return weights, _publish_packed(row.key, row.rows, state, self._averaged, *weights)
+
+    def feed_row(self, row: LoneRow, code: int, updates: np.ndarray | None = None) -> bool:
+        """`feed` for one unweighted row of one class, in a few microseconds.
+
+        Returns False, having done nothing, if the row needs `feed`'s checks.
+        """
+        learner = self.learner
+        if (path := self._single) is None:
+            path = self._single = _SingleRowPath(learner)
+        weights, size = self.publish_row(row)
+        reach = self._reach + path.step * (size + 1)
+        if not reach * (size + 1) < path.headroom:
             return False
-        answer = path.answer
-        _score_dense(
-            dtype, rows, _FIRST_ROW, weights, path.compete, scratch, path.no_scores, answer
-        )
-        (_follow_dense if path.watch else _learn_dense)(
-            path.key,
-            *(rows, path.targets(code), path.no_weights, _FIRST_ROW, 0, 1, learning.IN_ORDER),
-            *(state, learner.l1_paid, scratch, updates, path.log, *path.watch),
+        row.score(weights)
+        updates = path.updates if updates is None else updates
+        (_follow_packed if path.watch else _learn_packed)(
+            (row.key, path.key),
+            *(row.rows, path.targets(code), path.no_weights, FIRST_ROW, 0, 1, learning.IN_ORDER),
+            *(learner.state, learner.l1_paid, row.scratch, updates, path.log, *path.watch),
         )
         if path.watch and path.watch[0].notes.item(FOLLOWS_LAST) != path.follows_last:
             self._averaged, self._single = learner.averaged_units(), None
         self._reach, self._is_published = reach, False
         self.rows_tested += 1
-        self.rows_wrong += answer.item() != code and learner.n_classes > 1
+        self.rows_wrong += row.answer.item() != code and learner.n_classes > 1
         return True
 
 
 class _SingleRowPath:
-    """What `feed_one` would otherwise work out on every call."""
+    """What `feed_row` would otherwise work out on every call."""
 
     def __init__(self, learner: LinearLearner) -> None:
-        self.shape = (1, learner.n_features)
-        self.key = (learner.dtype, learner.target_kind, learner.l1_paid is None)
+        self.shape, kind = (1, learner.n_features), learner.target_kind
+        self.key = kind, learner.l1_paid is None
         codes = np.arange(learner.n_classes, dtype=NO_CODES.dtype)
-        kind = learner.target_kind
         self.targets = cache(lambda code: kind(codes[code : code + 1]))
         self.step = learner.rule.eta * _largest(learner.state.class_weights)
         self.headroom = _headroom(learner)
-        self.compete = learner.units > 1
-        self.log = np.empty(1, learning.UPDATE)
+        self.log, self.updates = np.empty(1, learning.UPDATE), np.zeros(1, np.int64)
         self.watch = () if learner.watch is None else (new_watch(learner),)
         self.follows_last = learner.watch is not None and learner.watch.item(FOLLOWS_LAST)
-        self.answer = codes[:1].copy()
-        self.no_scores, self.no_weights = NO_SCORES[learner.dtype], NO_WEIGHTS[learner.dtype]
+        self.no_weights = NO_WEIGHTS[learner.dtype]
+        self.dense = LoneRow(Dense(NO_SCORES[learner.dtype]), 0, learner.state.w, learner.layer)
 
 
 def _largest(values: np.ndarray | None) -> float:

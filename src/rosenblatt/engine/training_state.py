@@ -175,8 +175,11 @@ class TrainingState:
         twin._become(self)
         return twin
 
+    def has_room_for(self, n_features: int) -> bool:
+        return n_features <= self._columns
+
     def widen(self, n_features: int, spare: int = 0) -> None:
-        if n_features > self._columns:
+        if not self.has_room_for(n_features):
             self._become(self._rebuilt(n_features=n_features, spare=spare))
         self.n_features = max(self.n_features, n_features)
 

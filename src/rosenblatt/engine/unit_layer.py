@@ -51,7 +51,7 @@ class UnitLayer:
         return len(self.columns) * UNITS
 
     @cached_property
-    def _circuit(self) -> tuple[Wiring, int, np.ndarray, np.ndarray]:
+    def circuit(self) -> tuple[Wiring, int, np.ndarray, np.ndarray]:
         used, inputs = np.unique(self.columns.ravel(), return_inverse=True)
         tests = inputs.astype(np.int32), self.thresholds.flatten()
         return wiring_of(used, self.number_count), len(used), *tests
@@ -62,7 +62,7 @@ class UnitLayer:
         readings, words = readings_of(numbers, linear), fired.view(np.uint32)
 
         def fire_range(start: int, stop: int) -> None:
-            fire(readings, *self._circuit, start, stop, words)
+            fire(readings, *self.circuit, start, stop, words)
 
         share_out(fire_range, len(fired), 4 * fired.size // THREAD_WORK, threads)
         return UnitMatrix(fired, self.strength, linear)

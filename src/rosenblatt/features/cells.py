@@ -48,3 +48,18 @@ class Cells(NamedTuple):
     numbers: np.ndarray  # float64, [column, row]; dates as days; NaN where missing
     categories: Sequence[Categories] = ()
     texts: Sequence[Texts] = ()
+
+
+class Record(NamedTuple):
+    """One row, with each kind of column in the encoder's order."""
+
+    numbers: list[float]
+    categories: list[str]
+    texts: list[bytes]
+
+    def as_cells(self) -> Cells:
+        return Cells(
+            np.array(self.numbers, np.float64).reshape(-1, 1),
+            [Categories.of([cell]) for cell in self.categories],
+            [Texts.of([text]) for text in self.texts],
+        )

@@ -110,6 +110,13 @@ class Encoder:
         self.spellings[column][spelling] = meanings[meant]
         return meanings[meant]
 
+    def category_ids(self, spellings: Sequence[str]) -> list[int]:
+        """Those of one row, which has a spelling for each of the `categoricals`."""
+        return [
+            known[text] if text in known else self.category_id(column, text, learn=False)
+            for (column, known), text in zip(self.spellings.items(), spellings, strict=True)
+        ]
+
     def absorb(self, other: "Encoder") -> None:
         """Learn the categories that a copy of this encoder has met."""
         for category in other.categories:

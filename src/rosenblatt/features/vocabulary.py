@@ -71,18 +71,18 @@ class Vocabulary:
 
     def lacks(self, ids: np.ndarray) -> np.ndarray:
         """Which of these have no column."""
-        return self._lookup.take(ids, mode="clip")["scale"] == 0
+        return self.lookup.take(ids, mode="clip")["scale"] == 0
 
     def followed_by(self, ids: np.ndarray, scales: np.ndarray) -> Self:
         """With these columns added. It takes over this one's lookup, which is slow to make."""
         grown = replace(
             self, ids=np.concatenate([self.ids, ids]), id_scales=np.append(self.id_scales, scales)
         )
-        lookup = vars(self).pop("_lookup", None)
+        lookup = vars(self).pop("lookup", None)
         if lookup is not None and ids.max() + 1 < len(lookup):
             lookup["column"][ids] = np.arange(self.width, grown.width) + len(self.encoder.numbers)
             lookup["scale"][ids] = scales
-            vars(grown)["_lookup"] = lookup
+            vars(grown)["lookup"] = lookup
         return grown
 
     def _new_ids(self, encoder: Encoder, counts: np.ndarray) -> np.ndarray:
@@ -142,7 +142,7 @@ class Vocabulary:
             np.empty(block.rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
         )
         text = self.encoder.text_end * self.is_scaled, self.encoder.text_bits, self.text_length
-        count = assemble(numbers, *entries, self._lookup, *text, *out)
+        count = assemble(numbers, *entries, self.lookup, *text, *out)
         return Block(
             numbers[:, :0], Entries(out.indptr, out.ids[:count], out.values[:count]), block.tags
         )
@@ -154,7 +154,7 @@ class Vocabulary:
         return in_place and bool((self.id_scales == 1).all())
 
     @cached_property
-    def _lookup(self) -> np.ndarray:
+    def lookup(self) -> np.ndarray:
         lookup = np.zeros(int(self.ids.max(initial=0)) + _SPARE_IDS, _LOOKUP)
         lookup["column"][self.ids] = np.arange(self.width) + len(self.encoder.numbers)
         lookup["scale"][self.ids] = self.id_scales
@@ -162,7 +162,7 @@ class Vocabulary:
 
     def __getstate__(self) -> dict[str, object]:
         """Without the lookup table, which can be half a gigabyte."""
-        return {name: value for name, value in vars(self).items() if name != "_lookup"}
+        return {name: value for name, value in vars(self).items() if name != "lookup"}
 
     def name(self, column: int) -> str:
         encoder, id_ = self.encoder, int(self.ids[column])

@@ -10,6 +10,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block
 from rosenblatt.features.cells import Categories, Cells, Column, Texts
 from rosenblatt.features.encoder import Encoder, sparse_entries
+from rosenblatt.files.date_spelling import DATE_ADVICE
 from rosenblatt.files.dates import are_words, parse_days, settle_order, without_markers
 from rosenblatt.files.reading import Batch, SparseBatch, TableBatch
 from rosenblatt.phrases import listed, shown
@@ -79,9 +80,8 @@ def _days(batch: Batch, cells: pl.Series, column: Column) -> pl.Series:
         words = are_words(values)
         if len(wrong := (days.is_null() & values.is_not_null() & ~words).arg_true()):
             raise InputError(
-                f"{batch.place(wrong[0])}, column {column.name!r}: {shown(values[wrong[0]])} is "
-                "not a date. If it stands for a missing one, name it with --missing; if the order "
-                "is wrong, train with --day-first or --month-first."
+                f"{batch.place(wrong[0])}, column {column.name!r}: {shown(values[wrong[0]])} "
+                + DATE_ADVICE
             )
         warnings.warn(
             f"{batch.file}, column {column.name!r}: words among the dates are taken as missing: "

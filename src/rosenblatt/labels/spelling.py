@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
+import numpy as np
+
 # Not "007", which is a code, and not an exponent so long that writing it out would take a while.
 _NUMBER = re.compile(
     r"[+-]?((0|[1-9][0-9]{0,19})(\.[0-9]{0,25})?|\.[0-9]{1,25})([eE][+-]?[0-9]{1,2})?"
@@ -34,3 +36,10 @@ def meaning(text: str, *, fold_letters: bool) -> str:
 def is_missing(spelling: str, among_numbers: bool) -> bool:
     """Among words, "NA" may be North America."""
     return spelling in ("", "?") or (among_numbers and spelling.casefold() in _MARKERS)
+
+
+def spelling_of(label: object) -> str:
+    """A label from Python, as a file would have it."""
+    if label is None or label != label:
+        return ""
+    return str(label).lower() if isinstance(label, bool | np.bool_) else str(label).strip()

@@ -6,10 +6,11 @@ arrays, never waits for Polars.
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -24,9 +25,11 @@ from rosenblatt.engine.stream import Stream
 from rosenblatt.engine.watched_pass import watched
 from rosenblatt.errors import InputError
 from rosenblatt.features.array_scaling import ArrayScaling
+from rosenblatt.features.cells import Texts
 from rosenblatt.features.chain import ArrayFeatures, Features
 from rosenblatt.files.model_file import nest, read_model, reporting_damage, unnest, write_model
 from rosenblatt.files.read_options import ReadOptions
+from rosenblatt.forking import new_lock, polars_is_usable
 from rosenblatt.labels.classes import Classes, LabelSets, Targets
 from rosenblatt.pipeline.calibration import checked_sharpness, probabilities
 from rosenblatt.pipeline.deciding import Threshold
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from rosenblatt.pipeline.evaluation import Evaluation
     from rosenblatt.pipeline.explaining import Explainer
     from rosenblatt.pipeline.new_rows import NewRows
+    from rosenblatt.pipeline.serving import Server
 
 KIND = "pipeline"
 Label = str | int | Sequence[str | int] | None
@@ -62,6 +66,15 @@ class Model:
     report: dict[str, Any] = field(default_factory=dict)
     stream: Stream | None = None
     """The learner's wrapper for learning a few rows at a time, once it has."""
+
+    lock: RLock = field(default_factory=new_lock)
+    """Held while the model learns, and by whatever may run beside that in other threads."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = {
+            name: value for name, value in vars(self).items() if name not in ("lock", "_server")
+        }
+        return type(self), (self.features, self.classes, self.learner), kept
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.classes)} classes and {self.features.width:,} features>"
@@ -135,6 +148,7 @@ class Model:
             self.features, self.classes = features or self.features, targets.classes
             self.learner, self.stream = stream.learner, stream
             vars(self).pop("predictor", None)
+            self.stop_serving()
             on_learned(updates)
 
         order = np.arange(X.shape[0]) if row_weights is None else np.flatnonzero(row_weights)
@@ -215,12 +229,21 @@ class Model:
         )
 
     def _answers(self, data: Any, reading: ReadOptions | None, as_scores: bool) -> np.ndarray:
-        return np.concatenate([self.answer(X, as_scores) for X in self._matrices(data, reading)])
+        with self.lock if self.stream else nullcontext():
+            return np.concatenate(
+                [self.answer(X, as_scores) for X in self._matrices(data, reading)]
+            )
 
     def _matrices(self, data: Any, reading: ReadOptions | None) -> Iterator[Matrix]:
         if getattr(data, "shape", ())[:1] == (0,):
             yield np.empty((0, self.features.width), np.float32)
             return
+        if not polars_is_usable():
+            from rosenblatt.pipeline.serving import record_matrices
+
+            if matrices := record_matrices(self, data, reading.missing if reading else ()):
+                yield from matrices
+                return
         with self.open(data, reading) as rows:
             yield from map(rows.matrix, rows.batches())
 
@@ -235,8 +258,9 @@ class Model:
 
     def predict_proba(self, data: Any, *, reading: ReadOptions | None = None) -> np.ndarray:
         """The probability of each of `classes_`, calibrated on rows held out from training."""
-        scores = (self.answer(X, True) for X in self._matrices(data, reading))
-        return np.concatenate([self.probabilities(part) for part in scores])
+        with self.lock if self.stream else nullcontext():
+            scores = (self.answer(X, True) for X in self._matrices(data, reading))
+            return np.concatenate([self.probabilities(part) for part in scores])
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         if self.sharpness is None:
@@ -296,10 +320,46 @@ class Model:
         """
         from rosenblatt.pipeline.continuing import learn_rows
 
-        features = self.growing_features
-        with self.open(data, reading, label, need_label=y is None) as rows:
-            learn_rows(self, features, rows, y, exact_labels)
+        with self.lock:
+            features = self.growing_features
+            self.stop_serving()
+            with self.open(data, reading, label, need_label=y is None) as rows:
+                learn_rows(self, features, rows, y, exact_labels)
         return self
+
+    # One row: a dictionary, or a string for a model of one text column.
+
+    @cached_property
+    def _server(self) -> "Server":
+        from rosenblatt.pipeline.serving import Server
+
+        return Server(self)
+
+    def stop_serving(self) -> None:
+        """Drop what was prepared for lone rows, before the model changes."""
+        vars(self).pop("_server", None)
+
+    def predict_one(self, row: Any) -> Any:
+        """The label that `predict` gives. A multilabel model gives a Boolean for each label."""
+        with self.lock:
+            return self._server.label(self, row)
+
+    def predict_proba_one(self, row: Any) -> dict[Any, float]:
+        """Each label's probability, as `predict_proba` gives it."""
+        with self.lock:
+            chances = self.probabilities(self._server.scores(self, row))
+            return dict(zip(self._server.labels, chances[0].tolist(), strict=True))
+
+    def learn_one(self, row: Any, label: Any) -> None:
+        """What `partial_fit` does with this row. A multilabel model takes a list of labels."""
+        with self.lock:
+            self._server.learn(self, row, label)
+
+    def row_matrix(self, row: Any) -> tuple[Matrix, list[Texts]]:
+        """The row as the engine takes it, and its texts."""
+        return self._server.matrix(self, row)
+
+    # What it has learned.
 
     def strongest_weights(self, count: int = 10) -> list[dict[str, Any]]:
         """Each class's bias and its `count` weights of greatest magnitude, by feature name.
@@ -346,7 +406,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one data-only file, atomically."""
-        write_model(path, *self.snapshot())
+        with self.lock:
+            write_model(path, *self.snapshot())
 
     def snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         learner, arrays = self._current_learner().snapshot()

@@ -29,7 +29,9 @@ from rosenblatt.files.reading import (
 )
 from rosenblatt.files.reading.inference import LABEL_NAMES
 from rosenblatt.files.reading.layout import ColumnKey, loosely
+from rosenblatt.forking import require_polars
 from rosenblatt.labels.codes import encode_labels
+from rosenblatt.labels.spelling import spelling_of
 from rosenblatt.pipeline.other_data import ColumnWatch
 
 _MATRIX_ROWS = 1 << 14
@@ -209,8 +211,8 @@ class MatrixSource:
 
 def _labelled(batches: Iterator[Batch], y: Any) -> Iterator[Batch]:
     classes, codes = encode_labels(y)
-    is_bool = classes.dtype == bool
-    names = pl.Series([str(c).lower() if is_bool else str(c).strip() for c in classes.tolist()])
+    require_polars()
+    names = pl.Series([*map(spelling_of, classes.tolist())])
     done = 0
     for batch in batches:
         done += len(batch)

@@ -49,7 +49,7 @@ def write_csv(
                 include_header=False, separator=separator
             )
             output.write((_CONTROL.sub("\ufffd", content) if for_terminal else content).encode())
-    output.flush()
+        output.flush()
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], output: BinaryIO) -> None:

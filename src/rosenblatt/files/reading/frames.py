@@ -247,10 +247,10 @@ def to_series(cells: Any) -> pl.Series:
     elif len(kinds) <= 1 and all(kind.__module__ in _KNOWN_MODULES for kind in kinds):
         with suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
             return pl.Series(values)
-    return pl.Series([_text(value) for value in values], dtype=pl.String)
+    return pl.Series([cell_text(value) for value in values], dtype=pl.String)
 
 
-def _text(value: Any) -> str | None:
+def cell_text(value: Any) -> str | None:
     if isinstance(value, float):
         return None if value != value else str(value).removesuffix(".0")
     return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)

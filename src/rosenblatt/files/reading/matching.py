@@ -17,7 +17,7 @@ def match_columns(layout: Layout, wanted: Sequence[str], table: TableReader) -> 
     """Where a table keeps the layout's columns. Each of `wanted` must be there."""
     names = column_names(table.header, table.width)
     if table.header is not None:
-        found = _by_name(layout, names)
+        found = by_name(layout, names)
         absent = [name for name in wanted if name not in found]
         if not absent:
             return found
@@ -26,9 +26,9 @@ def match_columns(layout: Layout, wanted: Sequence[str], table: TableReader) -> 
                 f"{table.name} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}. "
                 f"It has: {listed(names)}."
             )
-    in_order = _by_position(layout, wanted, range(table.width))
+    in_order = by_position(layout, wanted, range(table.width))
     ids = _added_ids(layout, wanted, table, in_order)
-    if ids and (found := _by_position(layout, wanted, sorted({*range(table.width)} - ids))):
+    if ids and (found := by_position(layout, wanted, sorted({*range(table.width)} - ids))):
         table.notes["ids"] = (
             f"{table.name}, column {listed(names[at] for at in sorted(ids))} only names the rows, "
             "so the other columns were matched to the training data's, by position."
@@ -52,7 +52,7 @@ def locate(wanted: ColumnKey, matched: dict[str, int], table: TableReader) -> tu
     return name, names.index(name)
 
 
-def _by_name(layout: Layout, names: Sequence[str]) -> dict[str, int]:
+def by_name(layout: Layout, names: Sequence[str]) -> dict[str, int]:
     exact, known = {name: position for position, name in enumerate(names)}, set(layout.names)
     loose = {loosely(name): exact[name] for name in names if name not in known}
     found = {n: exact[n] if n in exact else loose.pop(loosely(n), None) for n in layout.names}
@@ -66,7 +66,7 @@ def _only_counts(header: Sequence[str]) -> bool:
     return any(counted) and all(counted[:-1])
 
 
-def _by_position(layout: Layout, wanted: Sequence[str], places: Sequence[int]) -> dict[str, int]:
+def by_position(layout: Layout, wanted: Sequence[str], places: Sequence[int]) -> dict[str, int]:
     """The columns, if `places` has room for all, or all but the label, or just those wanted."""
     needed = set(wanted)
     unlabelled = [name for name in layout.names if name not in layout.labels]

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 import polars as pl
 
 from rosenblatt.errors import InputError
-
-MISSING_WORDS = (
-    *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan"),
-    *("null", "none", "nil", "missing", "\\n", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
+from rosenblatt.files.number_spelling import (
+    COMMA_GROUPS,
+    MISSING_WORDS,
+    POINT_GROUPS,
+    is_ambiguous,
+    respelt,
 )
+
 AMBIGUOUS = (
     "could have three decimals or a thousands separator. "
     "Name the decimal mark, with --decimal ',' or --decimal '.'."
 )
 
-_SPACED = r"^[+-]?[1-9][0-9]{0,2}([ '’][0-9]{3})+([.,][0-9]*)?$"
-_COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
-_POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?$"
-_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # A thousand and more, or three decimals?
 _RATIO = r"^([+-]?(?:0|[1-9][0-9]{0,14}))/([1-9][0-9]{0,14})$"
 _FRACTION = re.compile(
     r"[-+−($€£¥ ]*+([0-9][0-9.,' ]{0,40})?([.,])[0-9]+(?:[eE][+-]?[0-9]+)?[-)%€ ]*"
@@ -68,34 +67,10 @@ class Spelling:
         return cells.scatter(rows, self._respell(cells.gather(rows)))
 
     def _respell(self, cells: pl.Series) -> pl.Series:
-        cell = pl.first()
-        percent = cells.str.ends_with("%")
-        if cells.str.contains(r"[^0-9.,eE+-]|-$").any():
-            cells = (
-                cells.str.normalize("NFKC")
-                .str.replace("−", "-", literal=True)
-                .str.replace(r"^\((.*)\)$", "-$1")
-                .str.replace(r"^(.*)-$", "-$1")
-                .str.replace(r"^([+-]?)[$€£¥] ?| ?[$€£¥%]$", "$1")
-            )
-            spaced = cells.str.contains(_SPACED)
-            cells = cells.str.replace_all("[ '’]", "").zip_with(spaced, cells)
-        either = cell.str.contains(_EITHER_WAY)
-        commas = cell.str.contains(_COMMA_GROUPS) & (~either | (self.decimal == "."))
-        points = cell.str.contains(_POINT_GROUPS) & (
-            cell.str.contains(",", literal=True) | (self.decimal == ",")
+        distinct = cells.unique()
+        return cells.replace_strict(
+            distinct, [respelt(c, self.decimal) for c in distinct.to_list()]
         )
-        plain = (
-            pl.when(commas)
-            .then(cell.str.replace_all(",", "", literal=True))
-            .when(points)
-            .then(cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True))
-            .when(either & (self.decimal is None))
-            .then(cell)
-            .otherwise(cell.str.replace(",", ".", literal=True))
-        )
-        cells = cells.to_frame().select(plain).to_series()
-        return (cells + "e-2").zip_with(percent, cells)
 
     def sort(self, cells: Iterable[str]) -> tuple[dict[str, float], set[str]]:
         """The cells that are numbers, with their values, and those that are words."""
@@ -123,10 +98,6 @@ def as_doubles(cells: pl.Series) -> pl.Series:
 
 def blanked(cells: pl.Series, where: pl.Series) -> pl.Series:
     return cells.clone().scatter(where.arg_true(), None)
-
-
-def is_ambiguous(cell: str) -> bool:
-    return bool(re.fullmatch(_EITHER_WAY, cell))
 
 
 def infer_decimal(
@@ -157,8 +128,8 @@ def _mark(cell: str) -> str | None:
     whole, mark = match[1] or "", match[2]
     digits = cell.strip("-+−()$€£¥% ")
     if mark in whole:  # A repeated mark can only be grouping thousands.
-        groups = {".": _COMMA_GROUPS, ",": _POINT_GROUPS}
-        return next((other for other in groups if re.match(groups[other], digits)), None)
+        groups = {".": COMMA_GROUPS, ",": POINT_GROUPS}
+        return next((other for other in groups if groups[other].fullmatch(digits)), None)
     return "?" + mark if is_ambiguous(digits) else mark
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
+from rosenblatt.files.number_spelling import is_ambiguous
 from rosenblatt.files.reading import vector_cells
 from rosenblatt.files.reading.batches import TableBatch
 from rosenblatt.files.reading.layer_labels import label_sets
 from rosenblatt.files.reading.layout import Layout
-from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, is_ambiguous, without_unit
+from rosenblatt.files.reading.numbers import AMBIGUOUS, Spelling, without_unit
 from rosenblatt.files.reading.table_reader import BatchTask, TableReader, WordsAmongNumbers
 from rosenblatt.phrases import shown
 

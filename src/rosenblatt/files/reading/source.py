@@ -32,6 +32,7 @@ from rosenblatt.files.reading.selection import Selection
 from rosenblatt.files.reading.stray_words import StrayWords
 from rosenblatt.files.reading.streams import File, find_files
 from rosenblatt.files.reading.table_reader import NoRows, TableReader, WordsAmongNumbers
+from rosenblatt.forking import require_polars
 from rosenblatt.phrases import listed, shown
 
 T = TypeVar("T")
@@ -83,6 +84,7 @@ class Source:
         ignore: Sequence[ColumnKey] = (),
         as_typed: bool = False,
     ):
+        require_polars()
         labels = label_keys(label)
         if like is not None:
             options = replace(options, missing=(*like.missing, *options.missing))
@@ -95,6 +97,8 @@ class Source:
         self._files: list[File] = []
         if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
             self._files = find_files(paths, cleanup)
+        if isinstance(data, File):
+            self._files = [data]
         if isinstance(data, Source):  # Standard input can't be read twice, so share its copy.
             self._files = [replace(file, notes={}) for file in data._files]
         listing = bool(self._files)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
+from rosenblatt.files.number_spelling import MISSING_WORDS
 from rosenblatt.files.reading.batches import Batch
-from rosenblatt.files.reading.numbers import MISSING_WORDS, as_doubles, blanked
+from rosenblatt.files.reading.numbers import as_doubles, blanked
 from rosenblatt.phrases import shown
 
 _WRAPPING = r"^(?:array|tensor)\(|,\s*dtype=[\w.]+\)$|np\.\w+\("  # As Python prints arrays.
