@@ -11,6 +11,7 @@ from rosenblatt.engine.given_weights import read_numbers
 from rosenblatt.engine.matrices import Matrix, as_rows, column_names, is_sparse
 from rosenblatt.engine.parameters import checked_count
 from rosenblatt.errors import InputError
+from rosenblatt.forking import require_polars
 from rosenblatt.labels.classes import Classes, LabelSets, Targets
 from rosenblatt.labels.codes import encode_labels
 from rosenblatt.labels.plausibility import refuse_continuous
@@ -50,6 +51,7 @@ def _read_categories(y: Any) -> Targets | None:
             return None
         import polars
 
+        require_polars()
         distinct = y.unique().cast(str)
         codes = y.cast(str).cast(polars.Enum(distinct)).to_physical().to_numpy()
     else:

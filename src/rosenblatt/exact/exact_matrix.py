@@ -18,6 +18,7 @@ from rosenblatt.engine.matrices import (
 from rosenblatt.errors import InputError
 from rosenblatt.exact.decimals import exact, nearest_float
 from rosenblatt.exact.integer_rows import IntegerRows, read_integers
+from rosenblatt.forking import require_polars
 
 _CHUNK_CELLS = 1 << 15
 _DOUBLE = np.finfo(np.float64)
@@ -67,6 +68,7 @@ class ExactMatrix:
             return self
         import polars as pl
 
+        require_polars()
         floats = self.floats.astype(np.float64)
         values = floats.data if is_sparse(floats) else floats
         text = pl.Series(values.astype(np.float32).ravel()).cast(pl.String)
