@@ -64,6 +64,9 @@ def test_balanced_matches_logistic_regression_s():
     expected = balanced_accuracy_score(truth, peer.predict(X_new))
     assert model.evaluate(new).balanced_accuracy > expected - 0.015
     assert np.abs(model.predict_proba(new) - peer.predict_proba(X_new)).mean() < 0.05
+    resumed = rosenblatt.train(weak(4000, -4, 2)[0], resume=model).partial_fit(known)
+    assert resumed.report["balanced"]
+    assert resumed.evaluate(new).balanced_accuracy > expected - 0.03
 
 
 @pytest.mark.parametrize("estimator", ["association", "pocket", "voted", "kernel"])

@@ -55,9 +55,7 @@ def print_training(report: dict[str, Any]) -> None:
     elif report["estimator"] != "perceptron":
         print_fact("Estimator", report["estimator"])
     if report.get("weight") is not None:
-        print_fact(
-            "Weights", f"from the column {report['weight']}, in training and in these figures"
-        )
+        print_fact("Weights", f"from column {report['weight']}, in training and in these figures")
     if report.get("balanced"):
         print_fact("Classes", "counted alike, in training and in the probabilities (--balanced)")
     reason = _STOP_REASONS.get(report["stop_reason"], f", {report['stop_reason']}")
@@ -79,7 +77,9 @@ def print_training(report: dict[str, Any]) -> None:
             "model that saw only earlier ones: the better guide to the next period",
         )
     if "test_rows" in report:
-        print_fact("Test", f"{percent(report['test_accuracy'])} on {report['test_rows']:,} rows")
+        text = f"{percent(report['test_accuracy'])} on {report['test_rows']:,} rows"
+        text += f"; balanced {percent(report['test_balanced_accuracy'])}"
+        print_fact("Test", text + (f", AUC {report['test_auc']:.3f}" if report["test_auc"] else ""))
     if "model" in report:
         print_fact("Saved", f"{report['model']}, trained on all the rows")
 

@@ -142,4 +142,5 @@ def train(
             saved = f" The model was still saved to {output}." if output else ""
             raise InputError(f"{error}{saved}") from error
         report |= {"test_rows": result.rows, "test_accuracy": result.accuracy}
+        report |= {"test_balanced_accuracy": result.balanced_accuracy, "test_auc": result.auc}
     (print_json if as_json else print_training)(report)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from rosenblatt.engine.matrices import Matrix
+from rosenblatt.engine.predictors import count_units
 from rosenblatt.errors import InputError
 from rosenblatt.labels.spelling import as_number
 from rosenblatt.phrases import listed, shown
@@ -38,7 +39,8 @@ class Threshold(NamedTuple):
         chance = as_number(typed.strip())
         if chance is None or not 0 <= chance <= 1:
             raise InputError(f"A threshold is a probability from 0 to 1, not {shown(typed)}.")
-        model.probabilities(np.zeros((0, 1)))  # A model that has none says so.
+        units = count_units(len(classes), classes.multilabel)
+        model.probabilities(np.zeros((0, units)))  # A model that has none says so.
         if is_named:
             if (position := classes.find(name.strip())) < 0:
                 raise InputError(

@@ -244,4 +244,5 @@ def finished_model(job: Job, fit: procedure.Fit, origin: Origin, earlier: Model 
         sharpness = earlier.sharpness
     report = training_report(job, fit, layout, origin.description)
     report |= progress(job, job.start, fit.trained) if job.start else {}
+    report["balanced"] |= bool(earlier and earlier.report.get("balanced"))
     return Model(features, job.classes, learner, sharpness, layout, report)
