@@ -280,11 +280,8 @@ class Model:
 
         The values add up to `decision_function`'s score, or to its highest if it has several.
         """
-        texts = self.features.encoder.texts if isinstance(self.features, Features) else []
-        record = dict.fromkeys(texts, row) if isinstance(row, str) else row
-        with self.open({name: [value] for name, value in record.items()}) as rows:
-            [batch] = rows.batches()
-            return self.explainer().all_reasons(rows.matrix(batch), rows.texts(batch))
+        with self.lock:
+            return self.explainer().all_reasons(*self.row_matrix(row))
 
     def evaluate(
         self,

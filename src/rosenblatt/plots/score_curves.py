@@ -130,6 +130,7 @@ def confusion_figure(names: Sequence[str], confusion: np.ndarray) -> Figure:
         short, places = [*map(_short, names)], range(len(names))
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(places, short, **(slant if max(map(len, short)) > 2 else {}) | plain(*short))
+        ax.tick_params(labelsize="x-small" if len(names) > _MOST_NUMBERED else "medium")
         ax.set_yticks(places, short, **plain(*short))
     if len(names) <= _MOST_NUMBERED:
         for i, j in np.argwhere(confusion).tolist():
