@@ -8,20 +8,34 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, typeof_impl
+from numba.np.numpy_support import as_dtype
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bundle = TypeVar("Bundle", bound=type)
 
-# No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
-_OPTIONS: Any = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+# Numba's passes for what no kernel uses: `with`, closures, array arithmetic and literal types.
+_NEEDLESS_PASSES = {
+    "AnnotateTypes",
+    "FindLiterallyCalls",
+    "InlineClosureLikes",
+    "InlineInlinables",
+    "LiteralPropagationSubPipelinePass",
+    "LiteralUnroll",
+    "MakeFunctionToJitFunction",
+    "NopythonRewrites",
+    "WithLifting",
+}
+_FREEING_PASS = "IRLegalization"  # Drops each variable after its last use.
 
 
 class _StepLibrary(JITCodeLibrary):
@@ -40,12 +54,28 @@ class _StepLibrary(JITCodeLibrary):
         return 0
 
 
-class _StepCompiler(Compiler):
+class _KernelCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        [pipeline] = super().define_pipelines()
+        needless = _NEEDLESS_PASSES | (set() if self.state.flags.nrt else {_FREEING_PASS})
+        pipeline.passes = [each for each in pipeline.passes if each[0].__name__ not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _StepCompiler(_KernelCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
 
+# No `fastmath`, which would reorder sums, and no `parallel`, which doesn't survive a fork.
+_OPTIONS: Any = {
+    "error_model": "numpy",
+    "fastmath": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _KernelCompiler,
+}
 _INNER: Any = _OPTIONS | {
     "no_cpython_wrapper": True,
     "_nrt": False,
@@ -135,6 +165,24 @@ def frozen(context: Any, array: types.Array) -> Any:
     return array.copy(readonly=True)(array), lambda context, builder, kinds, values: values[0]
 
 
+class FloatLimits(NamedTuple):
+    bits: int
+    eps: float
+    tiny: float
+    max: float
+
+
+@cast(Callable[[Any], Any], intrinsic)
+def limits_of(context: Any, array: types.Array) -> Any:
+    """`np.finfo(array.dtype)`. A kernel that used that would import SciPy whenever it is loaded."""
+    known = np.finfo(as_dtype(array.dtype))
+    limits = FloatLimits(*(getattr(known, field) for field in FloatLimits._fields))
+    kind = numba.typeof(limits)
+    return kind(array), lambda context, builder, *_: context.get_constant_generic(
+        builder, kind, limits
+    )
+
+
 @cache
 def source_stamp(file: Path, package: Path = Path(__file__).parent) -> str:
     """A hash of a module and of every module under `package` that it imports, however far."""
@@ -173,9 +221,10 @@ class _SourceCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select_files(signature, context.codegen())
         with suppress(Exception):  # A damaged file is only a miss.
-            # Loading Numba's runtime and library takes a tenth of a second.
-            load = super().load_overload if self._needs_runtime else self._load_overload
-            if (compiled := load(signature, context)) is not None:
+            if self._needs_runtime:
+                rtsys.initialize(context)
+            # Numba's own method would first import its whole library, and SciPy's.
+            if (compiled := self._load_overload(signature, context)) is not None:
                 return compiled
         logging.getLogger("rosenblatt.compiling").info("Compiling %s", self._py_func.__name__)
         return None

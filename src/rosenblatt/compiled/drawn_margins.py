@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import by_kind, inlined
+from rosenblatt.compiled.compiling import by_kind, inlined, limits_of
 from rosenblatt.compiled.scoring import Scoring
 from rosenblatt.compiled.simd import BLOCK
 from rosenblatt.compiled.update_rules import Joint, Targets, direction, find_mistakes, unit_count
@@ -51,6 +51,6 @@ def find_updates(targets: Targets, scoring: Scoring, dials: Any, time: int) -> i
         for unit in range(units):
             drawn = kind(margin) * _exponential(np.uint32(first + unit))
             shifted[unit] = bias[unit] + kind(_handicap(targets, row, unit)) * drawn
-        slack += 4 * np.finfo(w.dtype).eps * _LARGEST_DRAW * margin
+        slack += 4 * limits_of(w).eps * _LARGEST_DRAW * margin
         bias, margin = shifted, 0.0
     return find_mistakes(targets, Scoring(rows, row, slot, w, scale, bias, slack, scratch), margin)

@@ -84,7 +84,7 @@ def assemble(
     out_indptr: np.ndarray,
     out_columns: np.ndarray,
     out_values: np.ndarray,
-) -> int:
+) -> np.int64:
     """Write CSR rows: the numbers, then each known id's value, scaled, in that id's column.
 
     `lookup[id]` holds a column and a scale, which is 0 for an unknown id. Ids below `text_end`
@@ -118,7 +118,7 @@ def assemble(
                 for entry in range(run_start, count):
                     out_values[entry] *= factor
         out_indptr[i + 1] = count
-    return int(count)
+    return np.int64(count)
 
 
 @lean_kernel

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.compiled import simd
-from rosenblatt.compiled.compiling import by_kind, inlined, lean_kernel, read_only
+from rosenblatt.compiled.compiling import by_kind, inlined, lean_kernel, limits_of, read_only
 from rosenblatt.compiled.simd import BLOCK
 
 NOT_SKIMMED = ~0
@@ -85,7 +85,7 @@ def row_at(order: np.ndarray, position: int, last: int) -> int:
 @inlined
 def item_bytes(array: np.ndarray) -> int:
     """Unlike `itemsize`, known when compiling."""
-    return np.finfo(array.dtype).bits // 8
+    return limits_of(array).bits // 8
 
 
 @by_kind

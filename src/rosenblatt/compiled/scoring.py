@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.compiled import simd, unit_rows  # noqa: F401 (it adds a kind of row)
-from rosenblatt.compiled.compiling import called, inlined, lean_kernel, read_only
+from rosenblatt.compiled.compiling import called, inlined, lean_kernel, limits_of, read_only
 from rosenblatt.compiled.row_operations import (
     Dense,
     Rows,
@@ -79,7 +79,7 @@ def slack_of(rows: Rows, row: int, size: float, offset: float) -> float:
 
     `size` bounds Σ|xw|, and `offset` bounds the bias and the margin together.
     """
-    limits = np.finfo(rows.values.dtype)
+    limits = limits_of(rows.values)
     start, stop = span(rows, row)
     length = np.int64(stop - start)
     relative = (roundings(rows, length) + 8) * np.float64(limits.eps) + length * _DOUBLE_EPSILON
@@ -169,13 +169,14 @@ def score_rows(
     rows: Rows,
     order: np.ndarray,
     weights: Weights,
-    units_compete: bool,
+    units_compete: bool | None,
     scratch: Scratch,
     scores: np.ndarray,
     codes: np.ndarray,
 ) -> Any:
     """Fill `scores`, or if that is empty `codes`, for the rows in `order`.
 
+    None for `units_compete` means False, and compiles their contest away.
     Returns the first row whose score isn't finite, or NOBODY.
     """
     w, bias = weights
@@ -189,7 +190,7 @@ def score_rows(
             row = row_at(order, position + slot, last)
             slack = slack_of(rows, row, scratch.dots[BLOCK, slot] * peak, offset)
             scoring = Scoring(rows, row, slot, w, 1.0, bias, slack, scratch)
-            if units_compete:
+            if units_compete is not None and units_compete:
                 is_finite = _decide_together(scoring, scores, codes)
             else:
                 is_finite = _decide_alone(scoring, scores, codes)

@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rosenblatt.engine.unit_matrix import UnitMatrix
 from rosenblatt.errors import InputError
 
 Matrix: TypeAlias = Any
@@ -13,6 +12,10 @@ Matrix: TypeAlias = Any
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _BLOCK_CELLS = 1 << 16
+
+
+class OwnTable:
+    """Rows in a form of the engine's own, which need no converting."""
 
 
 def is_sparse(X: Any) -> bool:
@@ -32,7 +35,7 @@ def table_as_rows(table: Any) -> Matrix:
 
 def as_table(X: Any) -> Any:
     """Like `as_rows`, but a numeric array keeps its own type and order."""
-    if (type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS) or type(X) is UnitMatrix:
+    if (type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS) or isinstance(X, OwnTable):
         return X
     is_sparse_frame = hasattr(X, "iloc") and X.ndim == 2 and X.size and hasattr(X, "sparse")
     if is_sparse_frame and all(kind.fill_value == 0 for kind in X.dtypes):

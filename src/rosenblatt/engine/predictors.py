@@ -99,13 +99,13 @@ def apply_weights(
         scores, codes = np.empty((count, units), dtype), NO_CODES
     else:
         scores, codes = NO_SCORES[dtype], np.empty(count, np.int32)
-    compete = units > 1 and not layer
+    compete = (units > 1 and not layer) or None
 
     if is_quick:
         dots = np.empty((BLOCK + 1, units + PADDING), dtype)
         scratch = Scratch(dots, np.empty(units + 2, np.int64), _FEW)
         arguments = Dense(table), _FEW[:count], Weights(w, bias), compete, scratch
-        if (bad := _score_dense(dtype, *arguments, scores, codes)) != NOBODY:
+        if (bad := _score_dense((dtype, compete), *arguments, scores, codes)) != NOBODY:
             explain_overflow(table, bad)
     else:
         _score_in_slices(
@@ -118,7 +118,7 @@ def _score_in_slices(
     table: Any,
     w: Any,
     bias: np.ndarray,
-    compete: bool,
+    compete: bool | None,
     scores: np.ndarray,
     codes: np.ndarray,
     threads: int | None,

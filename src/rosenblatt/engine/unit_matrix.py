@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.compiled.unit_rows import Associated
 from rosenblatt.compiled.unit_simd import UNITS
+from rosenblatt.engine.matrices import OwnTable
 
 _DENSE = np.empty(0, np.int32)
 
@@ -17,7 +18,7 @@ def mean_square(linear: Any) -> float:
 
 
 @dataclass(frozen=True)
-class UnitMatrix:
+class UnitMatrix(OwnTable):
     """Stands for a float32 matrix: `UNITS` columns for each group, and then those of `linear`.
 
     The column of the unit that fired holds `strength`, and the rest of its group hold zero.

@@ -12,12 +12,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import TAGS, Entries
 from rosenblatt.features.cells import Column, Role
-from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.ngrams import DEFAULT_NGRAMS, spell_ngrams
-from rosenblatt.features.statistics import Statistics
-from rosenblatt.features.vocabulary import Vocabulary
 from rosenblatt.files.dates import parse_days, settle_order, without_markers
-from rosenblatt.files.plain_cells import cells_of
 from rosenblatt.files.reading import limits
 from rosenblatt.files.reading.batches import Batch, TableBatch
 from rosenblatt.files.reading.layout import Layout
@@ -137,6 +132,13 @@ def _counted(
     terms: dict[str, list[tuple[str, int]]] = defaultdict(list)
     if not columns:
         return Entries.none(len(rows)), terms
+    # These load Numba, which a table of numbers does without.
+    from rosenblatt.features.encoder import Encoder
+    from rosenblatt.features.ngrams import DEFAULT_NGRAMS, spell_ngrams
+    from rosenblatt.features.statistics import Statistics
+    from rosenblatt.features.vocabulary import Vocabulary
+    from rosenblatt.files.plain_cells import cells_of
+
     encoder = Encoder(columns, libsvm=False, ngrams=DEFAULT_NGRAMS, missing=layout.missing)
     cells = cells_of(TableBatch(**vars(rows), frame=frame), encoder)
     block = encoder.encode(cells, learn=True)._replace(tags=np.zeros(len(rows), TAGS))
