@@ -12,7 +12,7 @@ from rosenblatt.compiled.feature_loops import assemble, narrow_columns, standard
 from rosenblatt.compiled.row_operations import Sparse
 from rosenblatt.compiled.scoring import NOBODY, Scratch, Weights, score_rows
 from rosenblatt.compiled.simd import BLOCK, PADDING
-from rosenblatt.compiled.tokens import CHARACTER_CLASSES, count_ngrams, split_tokens
+from rosenblatt.compiled.tokens import CHARACTER_CLASSES, count_ngrams, split_tokens, table_size
 
 RECIPE = np.dtype(
     [
@@ -38,7 +38,8 @@ def _text_entries(text: np.ndarray, recipe: Any, column: int, ids: np.ndarray, v
     no_spans, bits = np.empty((0, 2), np.uint32), recipe.text_bits
     split_tokens(text, ends[:1], CHARACTER_CLASSES, hashes, ends[1:2], no_spans)
     place = recipe.ngrams, bits, column << bits
-    return count_ngrams(hashes, ends[1:2], *place, ends[2:], ids, values, no_spans)
+    seen = np.zeros(table_size(ends[1] * (recipe.ngrams + 1), bits), np.uint32)
+    return count_ngrams(hashes, ends[1:2], *place, ends[2:], ids, values, no_spans, seen)
 
 
 @kernel

@@ -6,7 +6,7 @@ the character classes are fixed ranges, and not those of the installed Unicode t
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import inlined, kernel, lean_kernel
+from rosenblatt.compiled.compiling import inlined, lean_kernel
 
 _GAP, _LETTER, _ALONE = 0, 1, 2
 # Spaces, controls, and the marks that join words: hyphens, apostrophes and the underscore.
@@ -77,7 +77,7 @@ def split_tokens(
     hashes: np.ndarray,
     token_ends: np.ndarray,
     spans: np.ndarray,
-) -> int:
+) -> np.int64:
     """Hash each word, mark and character of an unspaced script, and return how many there are.
 
     A hash's lowest bit is set for a lone character. `spans`, unless empty, gets the byte ranges.
@@ -107,7 +107,7 @@ def split_tokens(
                 spans[count, 1] = at
             count += _ONE
         token_ends[row] = count
-    return int(count)
+    return np.int64(count)
 
 
 @inlined
@@ -123,7 +123,15 @@ def _decode(text: np.ndarray, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     return code, size
 
 
-@kernel
+def new_seen(entries: int, bits: int) -> np.ndarray:
+    """Room to note where each bucket was last written, for rows of up to so many entries.
+
+    Only a part sized to the row is used, which stays in the fastest cache.
+    """
+    return np.zeros(table_size.py_func(entries, bits), np.uint32)  # type: ignore[attr-defined]
+
+
+@lean_kernel
 def count_ngrams(
     hashes: np.ndarray,
     token_ends: np.ndarray,
@@ -134,18 +142,14 @@ def count_ngrams(
     ids: np.ndarray,
     values: np.ndarray,
     sources: np.ndarray,
-) -> int:
+    seen: np.ndarray,
+) -> np.int64:
     """Fill a CSR matrix with 1 + log(count) of each row's n-grams, and return its entry count.
 
     Single tokens fall in the lower half of the 2**bits buckets, and longer n-grams in the upper.
     Runs of lone characters go one order higher than words. `sources`, unless empty, gets the
     first and last token of each entry.
     """
-    longest_row = token_ends[0]
-    for row in range(1, len(token_ends)):
-        longest_row = max(longest_row, token_ends[row] - token_ends[row - 1])
-    # Where each bucket was last written. A table sized to the row stays in the fastest cache.
-    seen = np.zeros(_table_size(longest_row * (order + 1), bits), np.uint32)
     shift = np.uint64(65 - bits)
     half = np.uint64(1 << (bits - 1))
     count = np.uint64(0)
@@ -154,7 +158,7 @@ def count_ngrams(
     for row in range(len(token_ends)):
         end = token_ends[row]
         row_start = count
-        mask = np.uint64(_table_size((end - begin) * (order + 1), bits) - 1)
+        mask = np.uint64(table_size((end - begin) * (order + 1), bits) - 1)
         for last in range(begin, end):
             value = np.uint64(0)
             alone = _ONE
@@ -184,11 +188,11 @@ def count_ngrams(
                 values[entry] = 1 + np.log(np.float64(values[entry]))
         indptr[row + 1] = count
         begin = end
-    return int(count)
+    return np.int64(count)
 
 
 @inlined
-def _table_size(entries: int, bits: int) -> int:
+def table_size(entries: int, bits: int) -> int:
     size = 2048
     while size < 4 * entries and size < 1 << bits:
         size *= 2

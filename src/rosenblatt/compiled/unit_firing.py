@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import inlined, kernel, read_only
+from rosenblatt.compiled.compiling import inlined, lean_kernel, read_only
 from rosenblatt.compiled.unit_simd import TILE, take_tests
 
 
@@ -26,11 +26,18 @@ class Wiring(NamedTuple):
     places: np.ndarray  # The input that each column of the CSR matrix is, or -1.
 
 
+def new_tile(inputs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Working space for one thread: some rows' inputs, and a word for each of those rows."""
+    return np.zeros((inputs, TILE), np.float32), np.empty(TILE, np.uint32)
+
+
 @inlined
 def _fill(readings: Readings, wiring: Wiring, start: int, count: int, tile: np.ndarray) -> None:
     """Copy `count` rows from `start` on into `tile[input, row]`."""
     numbers, places = wiring
-    tile[len(numbers) :, :] = 0
+    for place in range(len(numbers), len(tile)):
+        for k in range(TILE):
+            tile[place, k] = 0
     for k in range(count):
         row = np.uint64(start + k)
         for place in range(len(numbers)):
@@ -44,22 +51,22 @@ def _fill(readings: Readings, wiring: Wiring, start: int, count: int, tile: np.n
                     tile[np.uint64(places[column]), k] = readings.values[at]
 
 
-@kernel
+@lean_kernel
 def fire(
     readings: Readings,
     wiring: Wiring,
-    width: int,
     inputs: np.ndarray,
     thresholds: np.ndarray,
     start: int,
     stop: int,
     fired: np.ndarray,
+    tile: np.ndarray,
+    words: np.ndarray,
 ) -> None:
-    """Set bit t of each row of `fired` if `inputs[t]`, of `width` in all, exceeds `thresholds[t]`.
+    """Set bit t of each row of `fired` if `inputs[t]` exceeds `thresholds[t]`.
 
     `fired` is seen as 32-bit words. A missing number exceeds nothing, not even -infinity.
     """
-    tile, words = np.zeros((width, TILE), np.float32), np.empty(TILE, np.uint32)
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
         _fill(readings, wiring, first, count, tile)
@@ -69,7 +76,7 @@ def fire(
                 fired[np.uint64(first + k), word] = words[k]
 
 
-@kernel
+@lean_kernel
 def find_levels(
     readings: Readings,
     wiring: Wiring,
@@ -78,12 +85,13 @@ def find_levels(
     start: int,
     stop: int,
     levels: np.ndarray,
+    tile: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     """Write in `levels[row, input]` how many of that input's sorted `edges` the row exceeds.
 
     An input has `counts[input]` edges, and then infinities.
     """
-    tile, found = np.zeros((len(edges), TILE), np.float32), np.empty(TILE, np.uint32)
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
         _fill(readings, wiring, first, count, tile)

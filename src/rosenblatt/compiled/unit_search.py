@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import inlined, kernel, read_only
+from rosenblatt.compiled.compiling import inlined, lean_kernel, read_only
 from rosenblatt.compiled.unit_simd import CANDIDATES, TESTS, UNITS, count_passes, count_passes_of
 
 MOST_EDGES = 255
@@ -47,6 +47,13 @@ class Edges(NamedTuple):
     variety: np.ndarray  # The share of each input's values that aren't its commonest.
 
 
+def new_tallies(most_votes: int) -> tuple[np.ndarray, ...]:
+    """One thread's working space in `choose_tests`."""
+    table, room = np.empty((most_votes, CANDIDATES), np.uint8), np.empty(most_votes, np.uint8)
+    counts, tried = np.zeros((UNITS, CANDIDATES), np.int16), np.zeros(CANDIDATES, np.uint8)
+    return table, room, counts, tried, np.empty(CANDIDATES, np.float32)
+
+
 @inlined
 def _edge_between(low: float, high: float, origin: float, unit: float, may_count: bool) -> float:
     """A threshold in the gap, which is a short decimal in the column's own units."""
@@ -61,13 +68,15 @@ def _edge_between(low: float, high: float, origin: float, unit: float, may_count
     return low
 
 
-@kernel
-def find_edges(columns: np.ndarray, origins: np.ndarray, units: np.ndarray, edges: Edges) -> None:
+@lean_kernel
+def find_edges(
+    columns: np.ndarray, origins: np.ndarray, units: np.ndarray, edges: Edges, starts: np.ndarray
+) -> None:
     """Fill `edges` from each input's sorted values, which stand for `value * unit + origin`.
 
     Where there are too many gaps, those beside common values are the likeliest to be kept.
+    `starts` is for those of each run of equal values: zeros, one more than there are values.
     """
-    starts = np.zeros(columns.shape[1] + 1, np.int64)  # Of each run of equal values.
     for place in range(len(columns)):
         values, runs, present = columns[place], 1, 1
         while present < len(values) and not np.isnan(values[present]):
@@ -141,12 +150,12 @@ def _best_lane(counts: np.ndarray, cells: int, worth: np.ndarray) -> int:
     return best
 
 
-@kernel
+@lean_kernel
 def choose_tests(
     levels: np.ndarray,
     edge_counts: np.ndarray,
     votes: Votes,
-    most_votes: int,
+    tallies: tuple[np.ndarray, ...],
     lots: Lots,
     start: int,
     stop: int,
@@ -157,22 +166,21 @@ def choose_tests(
 
     Each input first tries the level of a random vote, and the best input then tries a spread.
     """
-    table, room = np.empty((most_votes, CANDIDATES), np.uint8), np.empty(most_votes, np.uint8)
-    counts = np.zeros((UNITS, CANDIDATES), np.int16)
-    tried, worth = np.zeros(CANDIDATES, np.uint8), np.empty(CANDIDATES, np.float32)
+    table, room, counts, tried, worth = tallies
     for group in range(start, stop):
         places = room[: _gather(levels, votes, lots, group, table, room)]  # 2 * cell + side
         for test in range(TESTS):
             chances = lots.chances[group, test]
             for lane in range(_ALL):
-                level = table[int(chances[lane] * len(places)), lane]
+                level = table[np.int64(chances[lane] * len(places)), lane]
                 tried[lane] = min(level + 1, edge_counts[lots.inputs[group, lane]])
             count_passes(table, tried, places, counts)
             best = _best_lane(counts, 1 << test, worth)
             chosen, bar = lots.inputs[group, best], tried[best]
             if edge_counts[chosen] > 2:
                 for lane in range(_ALL - 1):
-                    tried[lane] = 1 + int((lane + chances[_ALL]) * edge_counts[chosen] / (_ALL - 1))
+                    level = np.int64((lane + chances[_ALL]) * edge_counts[chosen] / (_ALL - 1))
+                    tried[lane] = level + 1
                 tried[_ALL - 1] = bar
                 count_passes_of(table, best, tried, places, counts)
                 bar = tried[_best_lane(counts, 1 << test, worth)]

@@ -17,8 +17,8 @@ class LoneRow:
     """`rows` may be rewritten, or replaced by others of the same types, up to `longest` entries."""
 
     def __init__(self, rows: Rows | Associated, longest: int, w: np.ndarray, layer: bool) -> None:
-        self.rows, self._compete = rows, len(w) > 1 and not layer
-        self.key = type(rows), w.dtype, w.flags.c_contiguous
+        self.rows, self._compete = rows, (len(w) > 1 and not layer) or None
+        self.key = type(rows), w.dtype, w.flags.c_contiguous, self._compete
         """Stands for the types of the rows and the weights."""
         self.scratch = new_scratch(len(w), w.dtype)._replace(positions=np.empty(longest, np.int64))
         self.answer, self.scores = np.zeros(1, NO_CODES.dtype), np.zeros((1, len(w)), w.dtype)

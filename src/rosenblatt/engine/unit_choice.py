@@ -10,8 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.unit_firing import find_levels
-from rosenblatt.compiled.unit_search import MOST_EDGES, Edges, Lots, Votes, choose_tests, find_edges
+from rosenblatt.compiled.unit_firing import find_levels, new_tile
+from rosenblatt.compiled.unit_search import (
+    MOST_EDGES,
+    Edges,
+    Lots,
+    Votes,
+    choose_tests,
+    find_edges,
+    new_tallies,
+)
 from rosenblatt.compiled.unit_simd import CANDIDATES, GROUP_STEP, TESTS, UNITS
 from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.packing import THREAD_WORK
@@ -105,7 +113,7 @@ class _Search:
         rows = readings_of(numbers, self.sample.linear), wiring_of(self.columns, numbers.shape[1])
 
         def find_range(start: int, stop: int) -> None:
-            find_levels(*rows, edges, counts, start, stop, levels)
+            find_levels(*rows, edges, counts, start, stop, levels, *new_tile(len(edges)))
 
         share_out(find_range, len(levels), 20 * levels.size // THREAD_WORK, self.threads)
         return levels
@@ -167,7 +175,7 @@ class _Search:
         new = _Tests(np.empty((groups, TESTS), np.int32), np.empty((groups, TESTS), np.uint8))
 
         def choose_range(start: int, stop: int) -> None:
-            choose_tests(self.levels, counts, votes, most, lots, start, stop, *new)
+            choose_tests(self.levels, counts, votes, new_tallies(most), lots, start, stop, *new)
 
         share_out(choose_range, groups, groups * most * 100 // THREAD_WORK, self.threads)
         return new
@@ -231,9 +239,8 @@ def _inputs_of(sample: UnitSample) -> tuple[np.ndarray, Edges]:
         np.empty((count, MOST_EDGES + 1), np.float32), np.empty(count, np.int32), np.empty(count)
     )
     columns = np.append(np.arange(sample.numbers.shape[1]), entries).astype(np.int32)
-    find_edges(
-        np.sort(np.ascontiguousarray(values)), sample.origins[columns], sample.units[columns], edges
-    )
+    values, starts = np.sort(np.ascontiguousarray(values)), np.zeros(values.shape[1] + 1, np.int64)
+    find_edges(values, sample.origins[columns], sample.units[columns], edges, starts)
     return columns, edges
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.compiled.unit_firing import Readings, Wiring, fire
+from rosenblatt.compiled.unit_firing import Readings, Wiring, fire, new_tile
 from rosenblatt.compiled.unit_simd import GROUP_STEP, TESTS, UNITS
 from rosenblatt.engine.packing import THREAD_WORK
 from rosenblatt.engine.threads import share_out
@@ -60,9 +60,10 @@ class UnitLayer:
         """The engine's rows, given the raw numbers and the linear columns."""
         fired = np.empty((len(numbers), len(self.columns)), np.uint8)
         readings, words = readings_of(numbers, linear), fired.view(np.uint32)
+        wiring, width, inputs, thresholds = self.circuit
 
         def fire_range(start: int, stop: int) -> None:
-            fire(readings, *self.circuit, start, stop, words)
+            fire(readings, wiring, inputs, thresholds, start, stop, words, *new_tile(width))
 
         share_out(fire_range, len(fired), 4 * fired.size // THREAD_WORK, threads)
         return UnitMatrix(fired, self.strength, linear)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from rosenblatt.compiled.tokens import CHARACTER_CLASSES, count_ngrams, split_tokens
+from rosenblatt.compiled.tokens import CHARACTER_CLASSES, count_ngrams, new_seen, split_tokens
 from rosenblatt.features.block import Entries
 from rosenblatt.features.cells import Texts
 
@@ -29,8 +29,9 @@ class _Tokens:
         indptr = np.empty(len(self.ends) + 1, np.int64)
         ids, values = np.empty(most, np.int32), np.empty(most, np.float32)
         sources = np.empty((most, 2), np.uint32) if len(self.spans) else _NO_PAIRS
+        seen = new_seen(most, bits)
         count = count_ngrams(
-            self.hashes, self.ends, order, bits, first_id, indptr, ids, values, sources
+            self.hashes, self.ends, order, bits, first_id, indptr, ids, values, sources, seen
         )
         return Entries(indptr, ids[:count], values[:count]), sources[:count]
 

@@ -1,14 +1,14 @@
 """One record through a model's features in a few microseconds, into arrays that are reused."""
 
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.one_row import RECIPE, RowRoom, write_row
 from rosenblatt.compiled.row_operations import Dense, Sparse
-from rosenblatt.compiled.unit_firing import Readings, fire
+from rosenblatt.compiled.unit_firing import Readings, fire, new_tile
 from rosenblatt.compiled.unit_rows import Associated
 from rosenblatt.features.block import Entries
 from rosenblatt.features.cells import Record
@@ -18,11 +18,6 @@ from rosenblatt.features.vocabulary import Vocabulary
 
 _write_row, _fire = shortcut(write_row), shortcut(fire)
 _TEXT_BYTES = 1 << 12
-
-
-class _Units(NamedTuple):
-    readings: Readings
-    words: np.ndarray
 
 
 class RowWriter:
@@ -51,12 +46,15 @@ class RowWriter:
         numbers = np.empty((2, len(encoder.numbers)), np.float32)
         ids, values = (np.empty((2, self.longest), kind) for kind in (np.int32, np.float32))
         self._room = RowRoom(numbers, ids, values, np.zeros((2, 2), np.int32))
-        linear, self._units = (values[1], ids[1], self._room.starts[1]), None
+        linear = values[1], ids[1], self._room.starts[1]
+        self._firing: tuple[Any, ...] = ()
         self.rows: Dense | Sparse | Associated = Sparse(*linear)
         if association:
             fired = np.empty((1, len(association.layer.columns)), np.uint8)
             self.rows = Associated(*linear, fired, np.array([association.layer.strength], "f4"))
-            self._units = _Units(Readings(numbers[:1], *linear), fired.view(np.uint32))
+            wiring, width, *tests = association.layer.circuit
+            readings, words = Readings(numbers[:1], *linear), fired.view(np.uint32)
+            self._firing = readings, wiring, *tests, 0, 1, words, *new_tile(width)
         elif self._is_dense:
             self.rows = Dense(numbers[1:])
 
@@ -67,9 +65,8 @@ class RowWriter:
         if len(text) > self._text_bytes:
             self._make_room(2 * len(text))
         _write_row(None, text, np.array(cells, np.float64), *self._terms, self.lookup, self._room)
-        if self._units and (association := self.features.association):
-            readings, words = self._units
-            _fire(None, readings, *association.layer.circuit, 0, 1, words)
+        if self._firing:
+            _fire(None, *self._firing)
 
     @property
     def entries(self) -> Entries:
