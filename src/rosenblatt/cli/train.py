@@ -91,6 +91,7 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Train a classifier, tagger or segmenter on labelled files, and report its accuracy."""
+    from rosenblatt.engine.rehearsal import REHEARSAL
     from rosenblatt.pipeline import corpus_route, training
     from rosenblatt.pipeline.model import Model
 
@@ -125,7 +126,8 @@ def train(
 
         model = train_on_cluster(files, label, scheduler=scheduler, output=output, **choices)
     else:
-        trained = training.train(files, label, task=task, lexicon=lexicon, **choices)
+        with REHEARSAL.allowed():
+            trained = training.train(files, label, task=task, lexicon=lexicon, **choices)
         if output:  # Before testing, so that a bad test file doesn't cost the training.
             trained.save(output)
         if not isinstance(trained, Model):

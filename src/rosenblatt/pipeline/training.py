@@ -11,6 +11,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol
 
 from rosenblatt.engine.epochs import Report
+from rosenblatt.engine.registry import AUTO
+from rosenblatt.engine.rehearsal import REHEARSAL
 from rosenblatt.errors import InputError
 from rosenblatt.features.block import Block
 from rosenblatt.features.encoder import Encoder
@@ -174,6 +176,8 @@ def _read(
             is_all = not first_pass.rows and batch.progress >= 1
             if is_guess and isinstance(batch, TableBatch) and not is_all:
                 spread.add(batch.frame)
+            if not (first_pass.rows or earlier):
+                _expect_units(settings, encoder, batch)
             held.append(first_pass.add(batch))
             if first_pass.nbytes > procedure.SMALL_BYTES and settings.learner.streams:
                 store = files.enter_context(RowStore()) if store is None else store
@@ -191,6 +195,12 @@ def _read(
         files.close()
         first_pass, rows, _ = source.scan(partial(parse, better))
     return first_pass, rows
+
+
+def _expect_units(settings: Settings, encoder: Encoder, first: DataBatch) -> None:
+    may_have = settings.has_units or settings.estimator == AUTO
+    if may_have and (encoder.numbers or encoder.categoricals) and first.labels is not None:
+        REHEARSAL.expect_units(first.labels.drop_nulls().n_unique())
 
 
 def new_job(
