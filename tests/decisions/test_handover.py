@@ -116,6 +116,7 @@ def test_association_units_are_explained_by_rules_that_the_row_meets():
     model = rosenblatt.train(data, estimator="association")
     first, second, *_ = model.explain_one({"a": 8, "b": 1, "c": 5, "d": 2})
     assert {first[:5], second[:5]} == {"a > 4", "b ≤ 4"}
+    assert "a" in model.explain_one({"a": None, "b": 1, "c": 5, "d": 2})
 
 
 def test_reasons_are_the_greatest_products(predicted):

@@ -54,9 +54,8 @@ class Explainer:
         self._name = cache(lambda column: features.name(first + column))
         self._sources, self._means = _categories(self._table, self._weights)
         self._units = None
-        if (table := self._table) and table.association and table.rules:
-            tested = table.association.layer.columns
-            self._units = UnitCredits(table.rules, predictor.coef[:, :first], tested, self._sources)
+        if self._table and first:
+            self._units = UnitCredits(self._table, predictor.coef[:, :first], self._sources)
 
     def reasons(
         self, X: Matrix, units: np.ndarray, texts: Sequence[Texts], most: int, first_row: int = 0
@@ -102,7 +101,7 @@ class Explainer:
         chosen = coo_array((parts.data[order], (parts.row[order], parts.col[order])), parts.shape)
         names = np.array([*map(self._name, chosen.col.tolist())], object)
         if self._units:
-            self._units.rename(names, chosen, credits, X.fired)
+            self._units.rename(names, chosen, credits, X)
         return chosen.row.astype(np.int64), ranks, chosen.col, names, chosen.data
 
     def _spell(

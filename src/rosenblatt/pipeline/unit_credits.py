@@ -6,16 +6,18 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from rosenblatt.engine.unit_matrix import UnitMatrix
-from rosenblatt.features.unit_rules import UnitRules
+from rosenblatt.features.chain import Features
 
 
 class UnitCredits:
-    """`tested` has the linear column of each group's tests, and `sources` is the explainer's."""
+    """`sources` numbers each linear column's column of categories, and is 0 for the rest."""
 
-    def __init__(
-        self, rules: UnitRules, weights: np.ndarray, tested: np.ndarray, sources: np.ndarray
-    ) -> None:
-        self._rules, self._tested, self._sources = rules, tested, sources
+    def __init__(self, features: Features, weights: np.ndarray, sources: np.ndarray) -> None:
+        rules, association = features.rules, features.association
+        assert rules
+        assert association
+        self._rules, self._tested, self._sources = rules, association.layer.columns, sources
+        self._may_be_missing = not features.encoder.libsvm
         self._table = cache(lambda unit: rules.credits(weights[unit]))
 
     def of(self, X: UnitMatrix, units: np.ndarray) -> np.ndarray:
@@ -39,16 +41,18 @@ class UnitCredits:
         return (linear + more).tocoo()
 
     def rename(
-        self, names: np.ndarray, chosen: coo_array, credits: np.ndarray, fired: np.ndarray
+        self, names: np.ndarray, chosen: coo_array, credits: np.ndarray, X: UnitMatrix
     ) -> None:
         """A number goes by the test of it that pushed the row hardest the way that it went."""
         numbers = chosen.col[self._sources[chosen.col] == 0]
         for column in np.intersect1d(numbers, self._tested).tolist():
             at = np.flatnonzero(chosen.col == column)
+            if self._may_be_missing:  # Such a number fails every test, but is not "≤" anything.
+                at = at[csr_array(X.linear[:, [column]]).toarray()[chosen.row[at], 0] != 0]
             rows, (groups, tests) = chosen.row[at], np.nonzero(self._tested == column)
             best = (credits[rows[:, None], groups, tests] * chosen.data[at, None]).argmax(axis=1)
             groups, tests = groups[best], tests[best]
-            answers = np.column_stack([groups, tests, fired[rows, groups] >> tests & 1])
+            answers = np.column_stack([groups, tests, X.fired[rows, groups] >> tests & 1])
             distinct, places = np.unique(answers, axis=0, return_inverse=True)
             words = [self._rules.test_name(*each) or names[at[0]] for each in distinct.tolist()]
             names[at] = np.array(words, object)[places.ravel()]
