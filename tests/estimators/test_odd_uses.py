@@ -19,9 +19,10 @@ from sklearn.metrics import accuracy_score
 
 from rosenblatt import KernelPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
 from rosenblatt.engine import epochs
-from rosenblatt.engine.linear_learner import LinearLearner, Passes
+from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.parameters import Rule, Schedule
 from rosenblatt.engine.threads import share_out
+from rosenblatt.engine.watched_pass import WatchedPass
 from rosenblatt.errors import InputError
 
 X, Y = one_decimal_data(0, 40, 6, 2)
@@ -175,7 +176,7 @@ def test_a_run_of_every_epoch_tries_its_penalised_weights_only_at_the_end(monkey
 
 
 def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
-    def learn_and_interrupt(*arguments, learn=Passes.run):
+    def learn_and_interrupt(*arguments, learn=WatchedPass.run_watched):
         updates = learn(*arguments)
         signal.raise_signal(signal.SIGINT)
         return updates
@@ -183,7 +184,7 @@ def test_ctrl_c_lets_a_short_batch_finish_and_undoes_a_long_one(monkeypatch):
     short, long = one_decimal_data(1, 3000, 6, 2), one_decimal_data(2, 100_000, 6, 2)
     model, expected = Perceptron().partial_fit(X, Y), Perceptron().partial_fit(X, Y)
     expected.partial_fit(*short)
-    monkeypatch.setattr(Passes, "run", learn_and_interrupt)
+    monkeypatch.setattr(WatchedPass, "run_watched", learn_and_interrupt)
     for batch in (short, long):
         with pytest.raises(KeyboardInterrupt):
             model.partial_fit(*batch)

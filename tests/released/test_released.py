@@ -53,6 +53,18 @@ def test_a_first_version_file_goes_on_learning(name):
     assert not np.allclose(model.decision_function(answers["rows"]), answers["scores"])
 
 
+def test_a_first_version_file_takes_a_correction():
+    path = HERE / "version-1" / "table.model"
+    model, answers = rosenblatt.load(path), json.loads(path.with_suffix(".json").read_text())
+    row = {name: cells[0] for name, cells in answers["rows"].items()}
+    assert model.predict_one(row) == answers["labels"][0]
+    other = next(label for label in model.classes_ if label != answers["labels"][0])
+    resumed = rosenblatt.train([row | {model.layout.label: other}], resume=model)
+    for _ in range(10):
+        model.learn_one(row, other)
+    assert model.predict_one(row) == resumed.predict_one(row) == other
+
+
 @pytest.mark.parametrize("name", PATHS)
 def test_training_gives_the_released_weights_bit_for_bit(name, tmp_path):
     PATHS[name](tmp_path)[0].save(tmp_path / "model")

@@ -33,7 +33,9 @@ class RowRoom(NamedTuple):
 
 
 @kernel
-def _text_entries(text: np.ndarray, recipe: Any, column: int, ids: np.ndarray, values: np.ndarray):
+def _text_entries(
+    text: np.ndarray, recipe: Any, column: int, ids: np.ndarray, values: np.ndarray
+) -> int:
     hashes, ends = np.empty(len(text) + 1, np.uint64), np.full(4, len(text), np.int64)
     no_spans, bits = np.empty((0, 2), np.uint32), recipe.text_bits
     split_tokens(text, ends[:1], CHARACTER_CLASSES, hashes, ends[1:2], no_spans)
@@ -83,9 +85,17 @@ def write_row(
 
 @kernel
 def classify_text(
-    text: bytes, recipes: np.ndarray, lookup: np.ndarray, w: np.ndarray, bias: np.ndarray
+    text: bytes,
+    recipes: np.ndarray,
+    lookup: np.ndarray,
+    w: np.ndarray,
+    bias: np.ndarray,
+    scores: np.ndarray,
 ) -> int:
-    """The class number of a row that is a text and nothing else, or FAILED. It needs no room."""
+    """The class number of a row that is a text and nothing else, or FAILED. It needs no room.
+
+    Unless `scores` is empty, it fills those instead.
+    """
     recipe, units = recipes[0], len(bias)
     most = len(text) * (recipe.ngrams + 1)
     ids, values = np.empty((2, most), np.int32), np.empty((2, most), np.float32)
@@ -98,6 +108,5 @@ def classify_text(
     rows = Sparse(values[1], ids[1], narrow[:2])
     dots = np.empty((BLOCK + 1, units + PADDING), np.float32)
     scratch = Scratch(dots, whole[5:], np.empty(narrow[1], np.int64))
-    weights, no_scores = Weights(w, bias), np.empty((0, 1), np.float32)
-    bad = score_rows(rows, whole[4:5], weights, units > 1, scratch, no_scores, narrow[2:])
+    bad = score_rows(rows, whole[4:5], Weights(w, bias), units > 1, scratch, scores, narrow[2:])
     return narrow[2] if bad == NOBODY else FAILED

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.forking import require_polars
 
 Matrix: TypeAlias = Any
 """A C-ordered float32 or float64 array, or a CSR matrix of either whose indices are in range."""
@@ -37,6 +38,8 @@ def as_table(X: Any) -> Any:
     """Like `as_rows`, but a numeric array keeps its own type and order."""
     if (type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS) or isinstance(X, OwnTable):
         return X
+    if type(X).__module__.startswith("polars."):
+        require_polars()
     is_sparse_frame = hasattr(X, "iloc") and X.ndim == 2 and X.size and hasattr(X, "sparse")
     if is_sparse_frame and all(kind.fill_value == 0 for kind in X.dtypes):
         X = X.sparse.to_coo()

@@ -173,7 +173,7 @@ def records_in(data: Any) -> Iterator[Any] | None:
         sizes = {
             len(c) if hasattr(c, "__len__") and type(c) is not str else -1 for c in data.values()
         }
-        if len(sizes) != 1 or -1 in sizes:
+        if len(sizes) != 1 or min(sizes) < 1:
             raise InputError("Each column must be a list of values, and all of one length.")
         return (dict(zip(data, cells, strict=True)) for cells in zip(*data.values(), strict=True))
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.features.arrivals import with_arrivals
@@ -11,18 +11,18 @@ from rosenblatt.features.chain import Features
 from rosenblatt.labels.classes import Targets
 from rosenblatt.pipeline.first_pass import FirstPass
 from rosenblatt.pipeline.job import Job
+from rosenblatt.pipeline.matrix_model import MatrixModel
 from rosenblatt.pipeline.new_rows import NewRows
 from rosenblatt.pipeline.resuming import has_room
 from rosenblatt.pipeline.settings import Settings
 from rosenblatt.pipeline.strongest import with_ngram_names
 
-if TYPE_CHECKING:
-    from rosenblatt.pipeline.model import Model
-
 _STEP, _STEP_AMONG_COLUMNS = 20.0, 2.0  # The longest, for an eager stream.
 
 
-def learn_rows(model: "Model", known: Features, rows: NewRows, y: Any, exact_labels: bool) -> None:
+def learn_rows(
+    model: MatrixModel, known: Features, rows: NewRows, y: Any, exact_labels: bool
+) -> None:
     first_pass = FirstPass(deepcopy(known.encoder))
     block = Block.joined([first_pass.add(batch) for batch in rows.batches(y)])
     layout = rows.source.layout
@@ -39,7 +39,7 @@ def learn_rows(model: "Model", known: Features, rows: NewRows, y: Any, exact_lab
     model.features = with_ngram_names(features, model.learner, first_pass.samples)
 
 
-def learn(model: "Model", features: Features, X: Matrix, targets: Targets) -> None:
+def learn(model: MatrixModel, features: Features, X: Matrix, targets: Targets) -> None:
     """One pass over X. The features and the classes may have grown from the model's."""
     learner = model.growing_learner
     rule, is_eager = learner.rule, learner.is_eager

@@ -1,7 +1,7 @@
 """From a model's scores to its answers: the likeliest class, or whatever passes a threshold."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,14 +10,12 @@ from rosenblatt.engine.predictors import count_units
 from rosenblatt.errors import InputError
 from rosenblatt.labels.spelling import as_number
 from rosenblatt.phrases import listed, shown
-
-if TYPE_CHECKING:
-    from rosenblatt.pipeline.model import Model
+from rosenblatt.pipeline.matrix_model import MatrixModel
 
 _CELLS = 2_000_000
 
 
-def positive_of(model: "Model") -> int:
+def positive_of(model: MatrixModel) -> int:
     """The position of the one of two classes that is to be found."""
     return int(model.report.get("positive_class") != model.classes.labels.tolist()[0])
 
@@ -30,7 +28,7 @@ class Threshold(NamedTuple):
     """None for every label of a layer."""
 
     @classmethod
-    def of(cls, model: "Model", given: float | str | None) -> Self | None:
+    def of(cls, model: MatrixModel, given: float | str | None) -> Self | None:
         """From a probability, or text such as `0.2` or `fraud=0.2`."""
         if given is None:
             return None
@@ -89,7 +87,7 @@ def likeliest(scores: np.ndarray, multilabel: bool) -> np.ndarray:
 
 
 def decide(
-    model: "Model", whole: Matrix, threshold: Threshold | None, *, with_chances: bool
+    model: MatrixModel, whole: Matrix, threshold: Threshold | None, *, with_chances: bool
 ) -> Iterator[Decisions]:
     """A few rows at a time, since each has a score for every class."""
     step = max(1, _CELLS // len(model.classes))

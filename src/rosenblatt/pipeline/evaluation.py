@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +13,12 @@ from rosenblatt.files.reading import Batch
 from rosenblatt.labels.classes import NO_LABEL, Classes
 from rosenblatt.phrases import listed
 from rosenblatt.pipeline.deciding import Decisions, Threshold, decide, positive_of
+from rosenblatt.pipeline.matrix_model import MatrixModel
 from rosenblatt.pipeline.measure import plain_list
 from rosenblatt.pipeline.new_rows import NewRows
 from rosenblatt.pipeline.ranking import Levels
 from rosenblatt.pipeline.scorecard import Scorecard
 from rosenblatt.progress import progress_bar
-
-if TYPE_CHECKING:
-    from rosenblatt.pipeline.model import Model
 
 _LARGEST_MATRIX = 2_000
 
@@ -68,7 +66,7 @@ class Evaluation:
 
 
 def evaluate_rows(
-    model: "Model",
+    model: MatrixModel,
     rows: NewRows,
     y: Any = None,
     threshold: Threshold | None = None,

@@ -8,7 +8,7 @@ leave goes to the bias. An association unit's weight is shared among the columns
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -20,10 +20,8 @@ from rosenblatt.features.cells import Texts
 from rosenblatt.features.chain import Features
 from rosenblatt.features.ngrams import spell_in_rows
 from rosenblatt.features.vocabulary import Vocabulary
+from rosenblatt.pipeline.matrix_model import MatrixModel
 from rosenblatt.pipeline.unit_credits import UnitCredits
-
-if TYPE_CHECKING:
-    from rosenblatt.pipeline.model import Model
 
 _BIAS = "(bias)"
 _CELLS = 1_000_000
@@ -41,7 +39,7 @@ class Reasons(NamedTuple):
 class Explainer:
     """It counts columns among the linear ones, which follow any association units'."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: MatrixModel) -> None:
         if not isinstance(predictor := model.predictor, LinearPredictor):
             raise InputError(
                 "A voted or kernel model's score is no sum of its features' contributions, so it "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rosenblatt.compiled.row_operations import Dense
 from rosenblatt.compiled.scoring import NOBODY, Weights
 from rosenblatt.engine.lone_row import LoneRow
 from rosenblatt.engine.matrices import Matrix
-from rosenblatt.engine.predictors import LinearPredictor
+from rosenblatt.engine.predictors import NO_SCORES, LinearPredictor
 from rosenblatt.errors import InputError
 from rosenblatt.features.arrivals import with_arrivals
 from rosenblatt.features.block import Block
@@ -27,12 +27,11 @@ from rosenblatt.labels.classes import NO_LABEL, Targets
 from rosenblatt.labels.spelling import spelling_of
 from rosenblatt.labels.written import classes_among
 from rosenblatt.pipeline.continuing import learn
+from rosenblatt.pipeline.matrix_model import MatrixModel
 from rosenblatt.pipeline.settings import Settings
 
-if TYPE_CHECKING:
-    from rosenblatt.pipeline.model import Model
-
 _classify_text = shortcut(classify_text)
+_NO_SCORES = NO_SCORES[np.dtype(np.float32)]
 _ROWS_A_BLOCK = 1 << 12
 
 
@@ -42,7 +41,7 @@ class Server:
     Whatever is unusual goes the way of a batch of one row.
     """
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: MatrixModel) -> None:
         features = model.growing_features
         assert model.layout is not None
         self._reader = RecordReader(model.layout, features.encoder)
@@ -58,9 +57,9 @@ class Server:
             self._text_terms = self._writer.recipe, self._writer.lookup, *self._weights
             self._text_key = self._weights.w.flags.c_contiguous
 
-    def label(self, model: "Model", row: Any) -> Any:
+    def label(self, model: MatrixModel, row: Any) -> Any:
         if type(row) is str and (terms := self._text_terms):
-            code = _classify_text(self._text_key, self._reader.text(row), *terms)
+            code = _classify_text(self._text_key, self._reader.text(row), *terms, _NO_SCORES)
             if code != FAILED:
                 return self.labels[code]
         if self._is_layer:
@@ -69,13 +68,17 @@ class Server:
             return self.labels[lone.answer.item()]
         return self.labels[model.answer(self.matrix(model, row)[0])[0]]
 
-    def scores(self, model: "Model", row: Any) -> np.ndarray:
+    def scores(self, model: MatrixModel, row: Any) -> np.ndarray:
         """As for a batch of this one row."""
+        if type(row) is str and (terms := self._text_terms):
+            scores = np.empty((1, len(terms[-1])), np.float32)
+            if _classify_text(self._text_key, self._reader.text(row), *terms, scores) != FAILED:
+                return scores
         if (lone := self._written(row)) and lone.score(self._weights_for(lone), True) == NOBODY:
             return lone.scores
         return model.answer(self.matrix(model, row)[0], True)
 
-    def matrix(self, model: "Model", row: Any) -> tuple[Matrix, list[Texts]]:
+    def matrix(self, model: MatrixModel, row: Any) -> tuple[Matrix, list[Texts]]:
         """The row as the engine takes it, and its texts."""
         features = model.growing_features
         block, texts = _encoded(self._reader, features.encoder, row)
@@ -96,7 +99,7 @@ class Server:
         assert self._weights
         return self._weights
 
-    def learn(self, model: "Model", row: Any, label: Any) -> None:
+    def learn(self, model: MatrixModel, row: Any, label: Any) -> None:
         classes = model.classes
         is_set = classes.multilabel and not isinstance(label, str)
         spelling = ",".join(map(spelling_of, _labels_in(label))) if is_set else spelling_of(label)
@@ -114,7 +117,7 @@ class Server:
             model, features, features.matrix(block), Targets(classes, classes.targets([spelling]))
         )
 
-    def _learn_quickly(self, model: "Model", row: Any, code: int) -> bool:
+    def _learn_quickly(self, model: MatrixModel, row: Any, code: int) -> bool:
         """Returns False, having learned nothing, if the row needs more than a few new words."""
         stream, writer = self._stream, self._writer
         if not (stream and writer and stream.learner.watch is not None) or "predictor" in vars(
@@ -149,7 +152,9 @@ class Server:
         return any(id_ == UNSEEN and name not in sparing for name, id_ in pairs)
 
 
-def record_matrices(model: "Model", data: Any, missing: Iterable[str]) -> Iterator[Matrix] | None:
+def record_matrices(
+    model: MatrixModel, data: Any, missing: Iterable[str]
+) -> Iterator[Matrix] | None:
     """The engine's rows for a table in memory, read without Polars. None for any other data."""
     features = model.features
     if not (model.layout and isinstance(features, Features)) or model.layout.sparse:
@@ -171,7 +176,7 @@ def _encoded(
     return encoder.encode(cells, learn=learn), [*cells.texts]
 
 
-def _plain_weights(model: "Model") -> Weights | None:
+def _plain_weights(model: MatrixModel) -> Weights | None:
     """The predictor's own arrays, if the kernels can take them as they are."""
     if not isinstance(predictor := model.predictor, LinearPredictor):
         return None
