@@ -4,7 +4,7 @@ import numpy as np
 
 from rosenblatt.compiled.compiling import shortcut
 from rosenblatt.compiled.row_operations import Rows
-from rosenblatt.compiled.scoring import Weights, score_rows
+from rosenblatt.compiled.scoring import NOBODY, Weights, score_rows
 from rosenblatt.compiled.unit_rows import Associated
 from rosenblatt.engine.packing import new_scratch
 from rosenblatt.engine.predictors import NO_CODES, NO_SCORES
@@ -24,7 +24,7 @@ class LoneRow:
         self.answer, self.scores = np.zeros(1, NO_CODES.dtype), np.zeros((1, len(w)), w.dtype)
         self._outputs = (NO_SCORES[w.dtype], self.answer), (self.scores, NO_CODES)
 
-    def score(self, weights: Weights, as_scores: bool = False) -> int:
-        """Fill in `answer` or `scores`. The result is that of `score_rows`."""
-        arguments = self.rows, FIRST_ROW, weights, self._compete, self.scratch
-        return _score(self.key, *arguments, *self._outputs[as_scores])
+    def score(self, w: np.ndarray, bias: np.ndarray, as_scores: bool = False) -> bool:
+        """Fill in `answer` or `scores`. Returns whether the scores were finite."""
+        arguments = self.rows, FIRST_ROW, Weights(w, bias), self._compete, self.scratch
+        return _score(self.key, *arguments, *self._outputs[as_scores]) == NOBODY

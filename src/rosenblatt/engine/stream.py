@@ -153,7 +153,7 @@ class Stream:
         reach = self._reach + path.step * (size + 1)
         if not reach * (size + 1) < path.headroom:
             return False
-        row.score(weights)
+        row.score(*weights)
         updates = path.updates if updates is None else updates
         (_follow_packed if path.watch else _learn_packed)(
             (row.key, path.key),

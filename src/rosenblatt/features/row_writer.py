@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.compiled.compiling import shortcut
-from rosenblatt.compiled.one_row import RECIPE, RowRoom, write_row
+from rosenblatt.compiled.one_row import RECIPE, RowRoom, classify_text, write_row
 from rosenblatt.compiled.row_operations import Dense, Sparse
 from rosenblatt.compiled.unit_firing import Readings, fire, new_tile
 from rosenblatt.compiled.unit_rows import Associated
+from rosenblatt.engine.predictors import NO_SCORES, LinearPredictor
 from rosenblatt.features.block import Entries
 from rosenblatt.features.cells import Record
 from rosenblatt.features.chain import Features
 from rosenblatt.features.scaling import Scaling
 from rosenblatt.features.vocabulary import Vocabulary
 
-_write_row, _fire = shortcut(write_row), shortcut(fire)
+_write_row, _fire, _classify_text = shortcut(write_row), shortcut(fire), shortcut(classify_text)
+_NO_SCORES = NO_SCORES[np.dtype(np.float32)]
 _TEXT_BYTES = 1 << 12
 
 
@@ -30,7 +32,8 @@ class RowWriter:
         self.recipe = np.array([(*shape, vocabulary.text_length)], RECIPE)
         narrowing = np.array([encoder.origins, encoder.factors])
         self._terms = self.recipe, narrowing, np.array(scaling.terms, order="C")
-        self.lookup, self._is_dense = vocabulary.lookup, not vocabulary.width
+        self.lookup = vocabulary.lookup
+        self.is_dense = not (vocabulary.width or features.association)
         self._make_room(_TEXT_BYTES)
 
     def follow(self, features: Features) -> None:
@@ -55,7 +58,7 @@ class RowWriter:
             wiring, width, *tests = association.layer.circuit
             readings, words = Readings(numbers[:1], *linear), fired.view(np.uint32)
             self._firing = readings, wiring, *tests, 0, 1, words, *new_tile(width)
-        elif self._is_dense:
+        elif self.is_dense:
             self.rows = Dense(numbers[1:])
 
     def write(self, record: Record) -> None:
@@ -79,3 +82,16 @@ class RowWriter:
         """Whether the steps left out any of the entries."""
         numbers, _, _, starts = self._room
         return starts.item(3) < starts.item(1) + numbers.shape[1]
+
+
+class TextClassifier:
+    """Writes and scores a row that is one text, in a single call of a kernel."""
+
+    def __init__(self, writer: RowWriter, predictor: LinearPredictor) -> None:
+        self._terms = writer.recipe, writer.lookup, predictor.coef, predictor.intercept
+        self._key = predictor.coef.flags.c_contiguous
+        self.scores = np.empty((1, len(predictor.intercept)), np.float32)
+
+    def classify(self, text: bytes, scores: np.ndarray = _NO_SCORES) -> int:
+        """The class number, unless it is to fill `scores`. Negative if a score isn't finite."""
+        return _classify_text(self._key, text, *self._terms, scores)

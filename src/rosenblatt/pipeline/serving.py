@@ -7,20 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.compiled.compiling import shortcut
-from rosenblatt.compiled.one_row import FAILED, classify_text
-from rosenblatt.compiled.row_operations import Dense
-from rosenblatt.compiled.scoring import NOBODY, Weights
 from rosenblatt.engine.lone_row import LoneRow
 from rosenblatt.engine.matrices import Matrix
-from rosenblatt.engine.predictors import NO_SCORES, LinearPredictor
+from rosenblatt.engine.predictors import LinearPredictor
 from rosenblatt.errors import InputError
 from rosenblatt.features.arrivals import with_arrivals
 from rosenblatt.features.block import Block
 from rosenblatt.features.cells import Texts
 from rosenblatt.features.chain import Features
 from rosenblatt.features.encoder import UNSEEN, Encoder
-from rosenblatt.features.row_writer import RowWriter
+from rosenblatt.features.row_writer import RowWriter, TextClassifier
 from rosenblatt.features.vocabulary import Vocabulary
 from rosenblatt.files.records import RecordReader, records_in
 from rosenblatt.labels.classes import NO_LABEL, Targets
@@ -30,8 +26,6 @@ from rosenblatt.pipeline.continuing import learn
 from rosenblatt.pipeline.matrix_model import MatrixModel
 from rosenblatt.pipeline.settings import Settings
 
-_classify_text = shortcut(classify_text)
-_NO_SCORES = NO_SCORES[np.dtype(np.float32)]
 _ROWS_A_BLOCK = 1 << 12
 
 
@@ -50,31 +44,30 @@ class Server:
         self._most = Settings().most_features(len(self.labels))
         self._writer = None if features.encoder.libsvm else RowWriter(features)
         self._stream = None if "predictor" in vars(model) else model.stream
-        self._weights = None if self._stream else _plain_weights(model)
+        self._predictor = None if self._stream else _plain_predictor(model)
         self._row: LoneRow | None = None
-        self._text_terms = None
-        if self._writer and self._weights and self._reader.is_lone_text and not self._is_layer:
-            self._text_terms = self._writer.recipe, self._writer.lookup, *self._weights
-            self._text_key = self._weights.w.flags.c_contiguous
+        self._texts = None
+        if self._writer and self._predictor and self._reader.is_lone_text and not self._is_layer:
+            self._texts = TextClassifier(self._writer, self._predictor)
 
     def label(self, model: MatrixModel, row: Any) -> Any:
-        if type(row) is str and (terms := self._text_terms):
-            code = _classify_text(self._text_key, self._reader.text(row), *terms, _NO_SCORES)
-            if code != FAILED:
+        if type(row) is str and self._texts:
+            code = self._texts.classify(self._reader.text(row))
+            if code >= 0:
                 return self.labels[code]
         if self._is_layer:
             return dict(zip(self.labels, (self.scores(model, row)[0] > 0).tolist(), strict=True))
-        if (lone := self._written(row)) and lone.score(self._weights_for(lone)) == NOBODY:
+        if lone := self._scored(row, False):
             return self.labels[lone.answer.item()]
         return self.labels[model.answer(self.matrix(model, row)[0])[0]]
 
     def scores(self, model: MatrixModel, row: Any) -> np.ndarray:
-        """As for a batch of this one row."""
-        if type(row) is str and (terms := self._text_terms):
-            scores = np.empty((1, len(terms[-1])), np.float32)
-            if _classify_text(self._text_key, self._reader.text(row), *terms, scores) != FAILED:
-                return scores
-        if (lone := self._written(row)) and lone.score(self._weights_for(lone), True) == NOBODY:
+        """As for a batch of this one row. The next call may overwrite them."""
+        if type(row) is str and (texts := self._texts):
+            code = texts.classify(self._reader.text(row), texts.scores)
+            if code >= 0:
+                return texts.scores
+        if lone := self._scored(row, True):
             return lone.scores
         return model.answer(self.matrix(model, row)[0], True)
 
@@ -84,20 +77,20 @@ class Server:
         block, texts = _encoded(self._reader, features.encoder, row)
         return features.matrix(block), texts
 
-    def _written(self, row: Any) -> LoneRow | None:
-        if not (writer := self._writer) or not (source := self._weights or self._stream):
-            return None
+    def _written(self, writer: RowWriter, row: Any, w: np.ndarray) -> LoneRow:
         writer.write(self._reader.read(row))
         if not self._row or self._row.rows is not writer.rows:
-            w = source.w if isinstance(source, Weights) else source.learner.state.w
             self._row = LoneRow(writer.rows, writer.longest, w, self._is_layer)
         return self._row
 
-    def _weights_for(self, lone: LoneRow) -> Weights:
-        if self._stream:
-            return self._stream.publish_row(lone)[0]
-        assert self._weights
-        return self._weights
+    def _scored(self, row: Any, as_scores: bool) -> LoneRow | None:
+        if self._writer and (stream := self._stream):
+            lone = self._written(self._writer, row, stream.learner.state.w)
+            return lone if lone.score(*stream.publish_row(lone)[0], as_scores) else None
+        if self._writer and (predictor := self._predictor):
+            lone = self._written(self._writer, row, predictor.coef)
+            return lone if lone.score(predictor.coef, predictor.intercept, as_scores) else None
+        return None
 
     def learn(self, model: MatrixModel, row: Any, label: Any) -> None:
         classes = model.classes
@@ -124,10 +117,9 @@ class Server:
             model
         ):
             return False
-        lone, features = self._written(row), writer.features
-        assert lone
+        lone, features = self._written(writer, row, stream.learner.state.w), writer.features
         if writer.lacks_columns:
-            if type(lone.rows) is Dense or self._has_new_category(features, row):
+            if writer.is_dense or self._has_new_category(features, row):
                 return False
             entries = writer.entries
             entries = (
@@ -140,7 +132,7 @@ class Server:
                 stream.learner.widen(grown.width)
                 model.features = grown
                 writer.follow(grown)
-                self._written(row)
+                writer.write(self._reader.read(row))
         return stream.feed_row(lone, code)
 
     def _has_new_category(self, features: Features, row: Any) -> bool:
@@ -176,14 +168,14 @@ def _encoded(
     return encoder.encode(cells, learn=learn), [*cells.texts]
 
 
-def _plain_weights(model: MatrixModel) -> Weights | None:
-    """The predictor's own arrays, if the kernels can take them as they are."""
+def _plain_predictor(model: MatrixModel) -> LinearPredictor | None:
+    """The model's, if the kernels can take its arrays as they are."""
     if not isinstance(predictor := model.predictor, LinearPredictor):
         return None
     w, bias, features = predictor.coef, predictor.intercept, model.growing_features
     is_dense = not (features.association or features.step(Vocabulary).width)
     is_laid_out = w.flags.c_contiguous if is_dense else w.flags.f_contiguous
-    return Weights(w, bias) if is_laid_out and w.dtype == bias.dtype == np.float32 else None
+    return predictor if is_laid_out and w.dtype == bias.dtype == np.float32 else None
 
 
 def _labels_in(labels: Any) -> list[Any]:
