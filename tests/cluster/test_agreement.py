@@ -98,12 +98,13 @@ def test_word_order_separates_for_check_as_for_train(command, tmp_path):
 
 
 def test_every_back_end_fits_all_the_rows_once_it_has_converged(cluster, monkeypatch, tmp_path):
-    """One row lies so near the other class that the average stays wrong about it."""
-    x = [*np.linspace(-9, -1, 40), *np.linspace(1, 9, 40), -0.5]
-    pl.DataFrame({"x": x, "y": [0] * 40 + [1] * 41}).write_csv(path := tmp_path / "rows.csv")
-    choices = {"margin": 0.05, "holdout": False, "estimator": "perceptron"}
+    """On the OR gate with no margin, the average is still wrong when the last weights are right."""
+    gate = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 1]}
+    pl.DataFrame(gate).write_csv(path := tmp_path / "rows.csv")
+    choices = {"margin": 0, "estimator": "perceptron"}
     models = [rosenblatt.train(path, **choices)]
-    models.append(train_on_cluster([str(path)], scheduler=cluster.scheduler_address, **choices))
+    address = cluster.scheduler_address
+    models.append(train_on_cluster([str(path)], scheduler=address, epochs=3, **choices))
     monkeypatch.setattr(procedure, "SMALL_BYTES", 0)
     for model in [*models, rosenblatt.train(path, **choices)]:
         assert (model.report["stop_reason"], model.score(path)) == ("converged", 1)

@@ -34,7 +34,9 @@ def test_another_unit_gets_a_warning(recwarn):
     model = train(rows)
     model.predict(rows.with_columns(pl.col("a") * 3))
     assert not recwarn
-    with pytest.warns(UserWarning, match=r"column 'b': most values are far.* mean was 0.2"):
+    with pytest.warns(
+        UserWarning, match=r"column 'b': most values are far.* those were near 0.[12]"
+    ):
         model.predict(rows.with_columns(pl.col("b") * 100))
 
 

@@ -34,6 +34,7 @@ SMALL_BYTES = 24 << 20
 
 _FEWEST_TO_SPLIT = 10
 _ENOUGH_HELD_OUT = 5_000
+_TRIAL_EPOCHS = 20
 _LAST_PASS_MAY_COST, _CHECK_SCORES = 0.003, 3e7
 _HELD_OUT_ROWS, _MOST_HELD_OUT = 20_000, 0.1
 
@@ -119,6 +120,18 @@ def _decided(
     return jobs[comparison.has_units_won], comparison
 
 
+def _decided_on_sample(job: Job, statistics: Statistics) -> tuple[Job, Comparison | None]:
+    """The sample only chooses, so it needn't have all the epochs of a very long run."""
+    if job.settings.estimator != AUTO:
+        return job, None
+    epochs = job.settings.epochs
+    brief = replace(
+        job, settings=replace(job.settings, epochs=epochs and min(epochs, _TRIAL_EPOCHS))
+    )
+    job, comparison = _decided(brief, MemoryRows(statistics.sample), lambda: statistics)
+    return replace(job, settings=replace(job.settings, epochs=epochs)), comparison
+
+
 def _train_once(job: Job, data: Dataset, splitter: Splitter) -> Fit:
     """Train on all but a few rows, measure on those, and then learn from them too."""
     share = min(_MOST_HELD_OUT, _HELD_OUT_ROWS / job.rows)
@@ -164,7 +177,7 @@ def _train(job: Job, data: Dataset, *, is_main: bool = False) -> Trained | None:
     statistics = data.total(job.new_statistics, Statistics.add)
     if not statistics.rows:
         return None
-    job, comparison = _decided(job, MemoryRows(statistics.sample), lambda: statistics)
+    job, comparison = _decided_on_sample(job, statistics)
     if not (features := job.features(statistics)).width:
         return None
     if job.start:
