@@ -170,7 +170,8 @@ def test_the_store_returns_every_row_once(batches):
             tags["label"] = serials
             store.append(Block(serials[:, None].astype(np.float32), entries, tags))
         found = {}
-        for rows in store.windows(store.stretches(2), np.random.default_rng(0)):
+        size = store.window_bytes()
+        for rows in store.windows(store.stretches(2, size), np.random.default_rng(0), size):
             lengths = np.diff(rows.entries.indptr)
             assert rows.numbers[:, 0].tolist() == rows.tags["label"].tolist()
             np.testing.assert_array_equal(rows.entries.ids, np.repeat(rows.tags["label"], lengths))

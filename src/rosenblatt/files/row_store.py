@@ -63,18 +63,25 @@ class RowStore:
         self._rows.append(len(self) + rows.rows)
         self._bytes.append(self._bytes[-1] + rows.nbytes)
 
-    def stretches(self, classes: int) -> np.ndarray:
+    def window_bytes(self, added: int = 0) -> int:
+        """The size of a window, which is less if features will add many bytes to each row."""
+        parsed = self._bytes[-1]
+        return int(WINDOW_BYTES * min(1, 2 * parsed / max(1, parsed + added * len(self))))
+
+    def stretches(self, classes: int, window_bytes: int) -> np.ndarray:
         """Cut the rows into ranges of about equal bytes: an array of (start, stop) pairs.
 
         They are small enough that a window has room for every class of a file sorted by label.
         """
         per_window = min(max(_FEWEST_STRETCHES, 16 * classes), _MOST_STRETCHES)
-        count = max(1, self._bytes[-1] * per_window // WINDOW_BYTES)
+        count = max(1, self._bytes[-1] * per_window // window_bytes)
         cuts = np.interp(np.linspace(0, self._bytes[-1], count + 1), self._bytes, self._rows)
         edges = np.unique(np.rint(cuts).astype(np.int64))
         return np.column_stack([edges[:-1], edges[1:]])
 
-    def windows(self, stretches: np.ndarray, random: np.random.Generator) -> Iterator[Block]:
+    def windows(
+        self, stretches: np.ndarray, random: np.random.Generator, window_bytes: int
+    ) -> Iterator[Block]:
         """Yield the stretches' rows, a window at a time. Each window samples the whole file.
 
         Memory is reused: a window is overwritten by the next but one.
@@ -82,7 +89,7 @@ class RowStore:
         self._writing.result()
         stretches = stretches[stretches[:, 0] < stretches[:, 1]]
         size = np.diff(np.interp(stretches, self._rows, self._bytes)).sum()
-        count = min(len(stretches), int(size // WINDOW_BYTES) + 1)
+        count = min(len(stretches), int(size // window_bytes) + 1)
         # Every run of `count` neighbouring stretches is dealt out at random, one to each window.
         hands = np.tile(np.arange(count), (-(-len(stretches) // max(1, count)), 1))
         dealt = random.permuted(hands, axis=1).ravel()[: len(stretches)]

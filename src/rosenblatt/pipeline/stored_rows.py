@@ -12,6 +12,7 @@ from rosenblatt.engine.linear_learner import LinearLearner
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.engine.parameters import Schedule
 from rosenblatt.engine.stopping import Outcome
+from rosenblatt.engine.unit_layer import UNITS
 from rosenblatt.features.block import Block
 from rosenblatt.features.chain import Features
 from rosenblatt.files.row_store import RowStore
@@ -54,11 +55,12 @@ class StoredRows:
         is_main: bool = False,
     ) -> tuple[LinearLearner, Outcome]:
         random, chosen = np.random.default_rng(schedule.seed), all_of(*self.choices)
-        stretches = self.store.stretches(len(job.classes))
+        size = self.store.window_bytes(features.unit_count // UNITS)
+        stretches = self.store.stretches(len(job.classes), size)
 
         def examples() -> Iterator[Window]:
             # Passing over the other rows costs far less than copying out the chosen ones.
-            for block in self.store.windows(stretches, random):
+            for block in self.store.windows(stretches, random, size):
                 order, steps = np.flatnonzero(chosen(block.tags)), job.row_steps(block.tags)
                 X, targets = job.examples(features, block)
                 yield X, targets.clip(min=False), steps, order  # Some may have no label.
@@ -72,7 +74,7 @@ class StoredRows:
                     job.report(number + done / job.rows, f"epoch {number + 1}")
 
         def sample() -> Matrix:
-            windows = self.store.windows(stretches, random)
+            windows = self.store.windows(stretches, random, size)
             blocks = (block.where(chosen(block.tags)) for block in windows)
             return features.matrix(next(block for block in blocks if block.rows))
 
