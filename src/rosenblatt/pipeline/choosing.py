@@ -26,7 +26,7 @@ def may_gain(job: Job, statistics: Callable[[], Statistics]) -> bool:
     if (job.settings.max_features or math.inf) < unit_groups(job.rows, len(classes)) * UNITS:
         return False
     if encoder.libsvm and not encoder.numbers:
-        return 0 < np.count_nonzero(statistics().counts) <= _WIDEST_SPARSE
+        return 0 < int(np.count_nonzero(statistics().counts)) <= _WIDEST_SPARSE
     return bool(encoder.numbers or encoder.categoricals)
 
 
