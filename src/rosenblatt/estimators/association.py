@@ -18,7 +18,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.estimators import fit_inputs
 from rosenblatt.estimators.base import Classifier, outcome_attributes
 from rosenblatt.estimators.online import among_all_classes
-from rosenblatt.features.association_units import Association, LabelledBlock
+from rosenblatt.features.association_units import LabelledBlock
 from rosenblatt.features.block import TAGS, Block, Entries
 from rosenblatt.features.cells import Cells, Column
 from rosenblatt.features.chain import ArrayFeatures, Features
@@ -205,8 +205,8 @@ class AssociationPerceptron(Classifier):
         own_weights = None if weights is None else _around_one(weights[chosen])
         labelled = LabelledBlock(sample, targets.codes[chosen], classes, own_weights)
         groups = self.n_groups or unit_groups(len(used), classes)
-        association = Association.fit(linear, labelled, int(groups), seed, threads)
-        features = replace(linear, association=association, has_names=bool(names))
+        features = linear.with_units(labelled, int(groups), seed, threads)
+        features = replace(features, has_names=bool(names))
         rows = features.matrix(block, threads)
         mean_square = rows[chosen[:: size // 2000 + 1]].mean_square()
         rule = unit_rule(mean_square, classes, self._epochs(len(used)), self.margin)

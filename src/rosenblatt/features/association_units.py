@@ -19,7 +19,6 @@ from rosenblatt.features.feature_step import Arrays, Header, saved_floats
 from rosenblatt.features.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from rosenblatt.features.chain import Features
     from rosenblatt.features.onnx_graph import OnnxGraph
 
 
@@ -32,15 +31,15 @@ class LabelledBlock(NamedTuple):
     weights: np.ndarray | None = None
 
 
-def testable_entries(features: "Features") -> np.ndarray:
+def testable_entries(vocabulary: Vocabulary) -> np.ndarray:
     """The linear columns after the numbers that a unit may test: all but the n-grams."""
-    encoder = features.encoder
-    return len(encoder.numbers) + np.flatnonzero(features.step(Vocabulary).ids >= encoder.text_end)
+    encoder = vocabulary.encoder
+    return len(encoder.numbers) + np.flatnonzero(vocabulary.ids >= encoder.text_end)
 
 
-def meanings(features: "Features") -> tuple[np.ndarray, np.ndarray]:
+def meanings(vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
     """Origins and units: what is tested of each linear column stands for `x * unit + origin`."""
-    columns, scales = features.encoder.numbers, features.step(Vocabulary).id_scales
+    columns, scales = vocabulary.encoder.numbers, vocabulary.id_scales
     origins = np.append([column.origin for column in columns], np.zeros(len(scales)))
     return origins, np.append([column.unit for column in columns], 1 / scales.astype(np.float64))
 
@@ -60,21 +59,22 @@ class Association:
     @classmethod
     def fit(
         cls,
-        features: "Features",
+        vocabulary: Vocabulary,
         labelled: LabelledBlock,
+        linear: Matrix,
         groups: int,
         seed: int,
         threads: int | None = None,
     ) -> Self:
-        """`features` are the linear ones."""
-        columns, entries = features.encoder.numbers, testable_entries(features)
+        """`linear` is what the steps make of the labelled rows."""
+        columns, entries = vocabulary.encoder.numbers, testable_entries(vocabulary)
         if not len(columns) + len(entries):
             raise InputError(
                 "Association units test numbers, dates and categories, but these rows have none. "
                 "Leave --estimator out."
             )
-        numbers, linear = labelled.block.numbers, features.matrix(labelled.block.usable())
-        origins, units = meanings(features)
+        numbers = labelled.block.numbers
+        origins, units = meanings(vocabulary)
         sample = UnitSample(
             numbers,
             linear,
@@ -94,7 +94,7 @@ class Association:
             layer, firings.reshape(-1, UNITS).astype(np.float32), _variances(seen.linear), has_gaps
         )
 
-    def to_onnx(self, graph: "OnnxGraph", weights: np.ndarray, features: "Features") -> str:
+    def to_onnx(self, graph: "OnnxGraph", weights: np.ndarray, vocabulary: Vocabulary) -> str:
         """The units' share of the scores. `graph.numbers` must not have been scaled yet."""
         from rosenblatt.features.onnx_graph import TensorProto
 
@@ -102,7 +102,6 @@ class Association:
         parts, columns = [graph.numbers] * bool(layer.number_count), [*range(layer.number_count)]
         entries = np.unique(layer.columns[layer.columns >= layer.number_count])
         if len(entries):  # Their values are the scores that weights of one and zero would give.
-            vocabulary = features.step(Vocabulary)
             at = entries - layer.number_count
             tested = replace(vocabulary, ids=vocabulary.ids[at], id_scales=vocabulary.id_scales[at])
             parts.append(graph.op("Sum", *tested.to_onnx(graph, np.eye(len(entries)))))
@@ -128,21 +127,22 @@ class Association:
         }
 
     @classmethod
-    def restore(cls, features: "Features", header: Header, arrays: Arrays) -> Self:
+    def restore(cls, vocabulary: Vocabulary, header: Header, arrays: Arrays) -> Self:
         """The kernels trust the arrays, so all of their sizes are checked."""
         columns, thresholds, strength = arrays["tested"], arrays["thresholds"], header["strength"]
-        numbers, shape = len(features.encoder.numbers), (len(columns), TESTS)
+        numbers, shape = len(vocabulary.encoder.numbers), (len(columns), TESTS)
         is_sound = (
             (columns.shape, columns.dtype) == (shape, np.int32)
             and (thresholds.shape, thresholds.dtype) == (shape, np.float32)
             and len(columns) in range(GROUP_STEP, 1 << 20, GROUP_STEP)
-            and np.isin(columns, np.append(np.arange(numbers), testable_entries(features))).all()
+            and np.isin(columns, np.append(np.arange(numbers), testable_entries(vocabulary))).all()
             and (thresholds < np.inf).all()
             and arrays["has_gaps"].shape == (numbers,)
             and 0 < strength < math.inf
         )
         firings = saved_floats(arrays, "firings", len(columns), UNITS)
-        variances = saved_floats(arrays, "variances", min(len(arrays["variances"]), features.width))
+        known = min(len(arrays["variances"]), numbers + vocabulary.width)
+        variances = saved_floats(arrays, "variances", known)
         if not (is_sound and firings.min() >= 0 and firings.any() and variances.min() >= 0):
             raise ValueError("the association units don't fit their columns")
         layer = UnitLayer(columns, thresholds, numbers, float(strength))

@@ -11,7 +11,7 @@ import numpy as np
 
 from rosenblatt.engine.matrices import Matrix
 from rosenblatt.features.array_scaling import ArrayScaling
-from rosenblatt.features.association_units import Association
+from rosenblatt.features.association_units import Association, LabelledBlock
 from rosenblatt.features.block import Block
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.feature_step import Arrays, FeatureStep, Header
@@ -53,6 +53,16 @@ class Features:
             steps.append(kind.fit(encoder, statistics, max(0, most - sum(s.width for s in steps))))
         return cls(encoder, tuple(steps))
 
+    def with_units(
+        self, labelled: LabelledBlock, groups: int, seed: int, threads: int | None = None
+    ) -> Self:
+        """With association units, chosen from these rows."""
+        linear = self._linear_matrix(labelled.block.usable())
+        association = Association.fit(
+            self.step(Vocabulary), labelled, linear, groups, seed, threads
+        )
+        return replace(self, association=association)
+
     def extended(self, encoder: Encoder, statistics: Statistics, most: int) -> Self:
         """With columns added for what is new in `statistics`. Only the last step may grow."""
         room = max(0, most - self.width + self.unit_count)
@@ -69,7 +79,9 @@ class Features:
 
     @cached_property
     def rules(self) -> UnitRules | None:
-        return UnitRules(self.association, self) if self.association else None
+        if self.association is None:
+            return None
+        return UnitRules(self.association, self.step(Scaling), self.step(Vocabulary))
 
     @property
     def array(self) -> "ArrayFeatures":
@@ -133,7 +145,9 @@ class Features:
         graph.add_inputs(self.encoder, indices)
         terms = []
         if self.association:
-            terms.append(self.association.to_onnx(graph, weights[: self.unit_count], self))
+            terms.append(
+                self.association.to_onnx(graph, weights[: self.unit_count], self.step(Vocabulary))
+            )
         for step in (step for step in self.steps if step.width):
             terms += step.to_onnx(graph, weights[self.columns_of(step)])
         return terms
@@ -160,7 +174,8 @@ class Features:
         if "association" not in header:
             return linear
         return replace(
-            linear, association=Association.restore(linear, header["association"], arrays)
+            linear,
+            association=Association.restore(linear.step(Vocabulary), header["association"], arrays),
         )
 
 

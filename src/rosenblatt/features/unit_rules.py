@@ -4,16 +4,14 @@ import math
 from collections.abc import Iterator
 from functools import cached_property, reduce
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rosenblatt.engine.unit_layer import TESTS, UNITS
 from rosenblatt.features.association_units import Association, meanings
+from rosenblatt.features.scaling import Scaling
 from rosenblatt.features.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from rosenblatt.features.chain import Features
 
 Bits = tuple[int, ...]
 """Some of a group's tests."""
@@ -42,11 +40,11 @@ Conditions = tuple[Range, ...]
 
 
 class UnitRules:
-    def __init__(self, association: Association, features: "Features") -> None:
+    def __init__(self, association: Association, scaling: Scaling, vocabulary: Vocabulary) -> None:
         self._association, self._layer = association, association.layer
-        self._encoder, self._features = features.encoder, features
-        self._vocabulary = features.step(Vocabulary)
-        self._meanings = meanings(features)
+        self._encoder, self._scaling = vocabulary.encoder, scaling
+        self._vocabulary = vocabulary
+        self._meanings = meanings(vocabulary)
 
     def name(self, column: int) -> str:
         """The rule of the unit that has this column."""
@@ -136,10 +134,10 @@ class UnitRules:
 
     def _sources(self) -> tuple[list[str], np.ndarray]:
         """The data's columns, and the one behind each linear column."""
-        encoder, ids, first = self._encoder, self._vocabulary.ids, self._layer.width
+        encoder, ids = self._encoder, self._vocabulary.ids
         if encoder.libsvm:
-            count = self._features.width - first
-            return [self._features.name(first + at) for at in range(count)], np.arange(count)
+            count = self._scaling.width + self._vocabulary.width
+            return [self._linear_name(at) for at in range(count)], np.arange(count)
         names = [
             *(column.name for column in encoder.numbers),
             *encoder.texts,
@@ -191,6 +189,10 @@ class UnitRules:
         )
         return tuple(sorted(needed))
 
+    def _linear_name(self, column: int) -> str:
+        at = column - self._scaling.width
+        return self._scaling.name(column) if at < 0 else self._vocabulary.name(at)
+
     def _has_gaps(self, column: int) -> bool:
         return column < self._layer.number_count and bool(self._association.has_gaps[column])
 
@@ -212,7 +214,7 @@ class UnitRules:
             yield from [f"{source} {forms[0]}"] * (low is not None)
             yield from [f"{source} {forms[1]}"] * (high < math.inf)
             return
-        name = self._features.name(self._layer.width + column)
+        name = self._linear_name(column)
         if low is not None and low > -math.inf:
             yield f"{name} > {self._value(column, low)}"
         elif low is not None and not math.isfinite(high):

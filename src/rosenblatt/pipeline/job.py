@@ -12,7 +12,7 @@ from rosenblatt.engine.matrices import Matrix, is_sparse
 from rosenblatt.engine.parameters import Rule, Schedule
 from rosenblatt.engine.unit_choice import unit_groups, unit_rule
 from rosenblatt.engine.unit_matrix import UnitMatrix
-from rosenblatt.features.association_units import Association, LabelledBlock
+from rosenblatt.features.association_units import LabelledBlock
 from rosenblatt.features.block import Block
 from rosenblatt.features.chain import Features
 from rosenblatt.features.statistics import Statistics, sample_share
@@ -88,9 +88,7 @@ class Job:
             sample, self.targets(sample.tags), classes, self.row_steps(sample.tags)
         )
         groups = unit_groups(self.rows, classes)
-        return replace(
-            linear, association=Association.fit(linear, labelled, groups, self.settings.seed)
-        )
+        return linear.with_units(labelled, groups, self.settings.seed)
 
     def using(self, estimator: str) -> "Job":
         return replace(self, settings=replace(self.settings, estimator=estimator))
