@@ -85,7 +85,8 @@ class ColumnWatch:
             values, scaled = given[is_present[:, at], at], z[is_present[:, at], at]
             low, middle, high = np.quantile(scaled, [0.1, 0.5, 0.9])
             # Rows that were picked for one value of a flag or a grade are far, but in its unit.
-            is_odd = abs(middle) > _FAR or high - low < _SQUEEZED
+            is_squeezed = high - low < _SQUEEZED and len(set(np.quantile(values, [0.25, 0.75]))) > 1
+            is_odd = abs(middle) > _FAR or is_squeezed
             if is_outside[:, at].sum() > present[at] / 2 or (is_odd and len(set(values)) > 3):
                 column = encoder.numbers[at]
                 yield (
