@@ -1,6 +1,7 @@
 """What a run has to import and compile before it can begin."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -33,6 +34,19 @@ def test_exact_commands_do_without_numba(command):
     found = imports(command, EXAMPLES / "and.csv")
     assert "polars" in found
     assert "numba" not in found
+
+
+def test_a_first_run_says_so_and_gives_the_same_model(tmp_path):
+    (tmp_path / "numpy.py").write_text("open('imported', 'w')")  # The user's, and not to be run.
+    train = [sys.executable, "-P", "-m", "rosenblatt", "train", EXAMPLES / "iris.csv", "-o"]
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (
+        subprocess.run([*train, name], capture_output=True, text=True, cwd=tmp_path, env=env)
+        for name in "ab"
+    )
+    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert not (tmp_path / "imported").exists()
 
 
 @pytest.mark.parametrize("classes", [2, 3])

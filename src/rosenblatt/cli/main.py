@@ -57,7 +57,7 @@ def _harmless(message: str) -> str:
 
 def main() -> None:
     # Collecting garbage among the libraries' imports, and at exit, is a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     atexit.register(gc.freeze)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     if os.environ.get("OMP_NUM_THREADS", "").isdecimal():

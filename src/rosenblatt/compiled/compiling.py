@@ -55,6 +55,8 @@ class _StepLibrary(JITCodeLibrary):
 
 
 class _KernelCompiler(Compiler):
+    """Numba's compiler, less the passes that would only take time."""
+
     def define_pipelines(self) -> list[Any]:
         [pipeline] = super().define_pipelines()
         needless = _NEEDLESS_PASSES | (set() if self.state.flags.nrt else {_FREEING_PASS})
@@ -194,6 +196,7 @@ def source_stamp(file: Path, package: Path = Path(__file__).parent) -> str:
     return hashlib.sha256(b"".join(sorted(sources.values()))).hexdigest()
 
 
+@cache
 def _imported(source: str, package: Path) -> list[Path]:
     start = rf"^\s*(?:from|import) rosenblatt\.{package.name}\b"
     found = []

@@ -8,7 +8,7 @@ import logging
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -72,7 +72,8 @@ class Rehearsal(logging.Handler):
             # -P keeps the working folder's files from being imported.
             command = sys.executable, "-P", "-m", __name__, str(self._classes)
             quiet = subprocess.DEVNULL
-            self._process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+            with suppress(OSError):  # Then this process compiles them all.
+                self._process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 REHEARSAL = Rehearsal()
