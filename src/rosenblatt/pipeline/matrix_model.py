@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,8 +41,10 @@ class MatrixModel:
     report: dict[str, Any] = field(default_factory=dict)
     stream: Stream | None = None
     """The learner's wrapper for learning a few rows at a time, once it has."""
-    lock: RLock = field(default_factory=new_lock)
-    """Held while the model learns, and by whatever may run beside that in other threads."""
+
+    def __post_init__(self) -> None:
+        self.lock = new_lock()  # No field, since Dask hashes those.
+        """Held while the model learns, and by whatever may run beside that in other threads."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         kept = {
