@@ -140,7 +140,22 @@ def segmenter(folder):
     return model.add_words(sentences()[1]), list(map("".join, sentences()))
 
 
+def followed():
+    X, y = points()
+    return rosenblatt.Perceptron(standardize=True).partial_fit(X, y).partial_fit(X, y), X.tolist()
+
+
+def resumed():
+    """With a long tail, a wild cell and drawn margins, and then trained further both ways."""
+    rows = table() | {"a": np.exp(2 * cells(120, 1)[:, 0]).round(3).tolist()}
+    rows["b"][3] = 9999999999
+    first = rosenblatt.train(rows, estimator="perceptron", balanced=True)
+    return rosenblatt.train(rows, resume=first).partial_fit(rows), rows
+
+
 NEWER_PATHS = {
+    "standardized-stream": lambda _: followed(),
+    "train-resumed": lambda _: resumed(),
     "association": lambda _: fitted(rosenblatt.AssociationPerceptron(n_groups=16)),
     "train-association": lambda _: trained(estimator="association"),
     "tagger": lambda _: tagger(),
