@@ -178,7 +178,9 @@ class Perceptron(OnlineClassifier):
             check_finite(rows, names)  # Training checks only the rows that it visits, as scaled.
         scaling = None
         if self.standardize:
-            scaling, rows = ArrayScaling.fit(rows, centre=rule.fit_intercept)
+            scaling, rows = ArrayScaling.fit(
+                rows, centre=rule.fit_intercept, threads=self._threads()
+            )
 
         form = width, rows.dtype, is_sparse(rows)
         learner = self.new_learner(rule, targets, form, coef_init, intercept_init, scaling=scaling)

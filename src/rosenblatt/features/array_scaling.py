@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.compiled.feature_loops import add_moments, narrow_columns, standardise
 from rosenblatt.engine.matrices import Matrix, float_type, is_sparse
 from rosenblatt.engine.predictors import LinearPredictor
-from rosenblatt.features.block import TAGS, Block, Entries
+from rosenblatt.engine.threads import share_out
 from rosenblatt.features.column_shapes import narrowing, thinned
 from rosenblatt.features.feature_step import Arrays, saved_floats
 from rosenblatt.features.scaling import fitted_terms, plain_terms
@@ -17,6 +17,7 @@ from rosenblatt.features.statistics import Statistics
 
 _SAMPLE_ROWS = 1_000
 _SETTLED_ROWS = 200
+_PIECE_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class ArrayScaling:
     """Those of a stream's rows, while they are too few for the terms to be final."""
 
     @classmethod
-    def fit(cls, X: Matrix, *, centre: bool, is_whole: bool = True) -> tuple[Self, Matrix]:
+    def fit(
+        cls, X: Matrix, *, centre: bool, is_whole: bool = True, threads: int | None = None
+    ) -> tuple[Self, Matrix]:
         """The scaling, and X as the learner is to see it. More rows may come unless `is_whole`."""
         if is_sparse(X) or not centre:
             scaling = cls(np.zeros(X.shape[1]), 1 / _typical_sizes(X))
@@ -44,12 +47,30 @@ class ArrayScaling:
         if not is_whole and len(X) < _SETTLED_ROWS:
             scaling = replace(bare, moments=np.zeros((3, X.shape[1]))).after(X)
             return scaling, scaling.transform(X)
-        numbers, tags = bare._narrowed(X), np.zeros(len(X), TAGS)
-        tags["serial"] = np.arange(len(X))
-        statistics = Statistics(X.shape[1], _SAMPLE_ROWS / len(X))
-        statistics.add(Block(numbers, Entries.none(len(X)), tags))
-        standardise(numbers, terms := fitted_terms(statistics, bend=False), False)
-        return replace(bare, terms=terms), numbers
+        return bare._settled(X, threads)
+
+    def _settled(self, X: np.ndarray, threads: int | None) -> tuple[Self, np.ndarray]:
+        """Pieces that fit the cache share out well, and add up alike on any number of threads."""
+        numbers, step = np.empty(X.shape, np.float32), max(1, _PIECE_CELLS // X.shape[1])
+        pieces = [slice(start, start + step) for start in range(0, len(X), step)]
+        moments = np.zeros((len(pieces), 3, X.shape[1]))
+        ends = np.tile(Statistics(X.shape[1]).ends, (len(pieces), 1, 1))
+
+        def measure(first: int, last: int) -> None:
+            for at in range(first, last):
+                add_moments(
+                    self._narrowed(X[pieces[at]], numbers[pieces[at]]), moments[at], ends[at]
+                )
+
+        def scale(first: int, last: int) -> None:
+            standardise(numbers[first:last], terms, False)
+
+        share_out(measure, len(pieces), len(pieces) // 2, threads)
+        both_ends = np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+        sample = thinned(numbers, _SAMPLE_ROWS)
+        terms = fitted_terms(moments.sum(axis=0), len(X), both_ends, sample, bend=False)
+        share_out(scale, len(X), len(pieces) // 2, threads)
+        return replace(self, terms=terms), numbers
 
     def after(self, X: Matrix) -> Self:
         """The scaling once a stream has brought these rows too."""
@@ -70,10 +91,11 @@ class ArrayScaling:
         values = (X.data * self.factors.take(X.indices, mode="clip")).astype(X.dtype)
         return type(X)((values, X.indices, X.indptr), X.shape)
 
-    def _narrowed(self, X: Matrix) -> np.ndarray:
+    def _narrowed(self, X: Matrix, rows: np.ndarray | None = None) -> np.ndarray:
         columns = np.asarray(X.toarray() if is_sparse(X) else X, float_type(X)).T.view()
         columns.flags.writeable = False
-        narrow_columns(columns, self.origins, self.factors, rows := np.empty(X.shape, np.float32))
+        rows = np.empty(X.shape, np.float32) if rows is None else rows
+        narrow_columns(columns, self.origins, self.factors, rows)
         return rows
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.features.block import scattered
+from rosenblatt.features.block import draws
 
 _MOST_ROWS = 4_000
 _FEWEST_TO_TRIM = 8
@@ -28,7 +28,10 @@ class Shapes(NamedTuple):
 
 def thinned(rows: np.ndarray, most: int = _MOST_ROWS) -> np.ndarray:
     """Enough of a [row, column] array to judge it by, as [column, row]."""
-    return np.array(rows[scattered(len(rows), most)].T, np.float64, order="C")
+    if len(rows) > most:  # One row at random from each stretch, without a draw for every row.
+        stretches = np.arange(most)
+        rows = rows[((stretches + draws(stretches, 0)) * (len(rows) / most)).astype(int)]
+    return np.array(rows.T, np.float64, order="C")
 
 
 def centres_and_spreads(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

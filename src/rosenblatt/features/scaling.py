@@ -49,7 +49,8 @@ class Scaling:
 
     @classmethod
     def fit(cls, encoder: Encoder, statistics: Statistics, room: int) -> Self:
-        return cls(encoder, fitted_terms(statistics))
+        totals = statistics.moments, statistics.rows, statistics.ends
+        return cls(encoder, fitted_terms(*totals, thinned(statistics.sample.numbers)))
 
     def extended(self, encoder: Encoder, statistics: Statistics, room: int) -> Self:
         return replace(self, encoder=encoder)
@@ -101,13 +102,15 @@ class Scaling:
         return cls(encoder, terms)
 
 
-def fitted_terms(statistics: Statistics, *, bend: bool = True) -> np.ndarray:
-    terms = plain_terms(statistics.moments, statistics.rows)
-    sample = thinned(statistics.sample.numbers)
+def fitted_terms(
+    moments: np.ndarray, rows: int, ends: np.ndarray, sample: np.ndarray, *, bend: bool = True
+) -> np.ndarray:
+    """From totals as `Statistics` has them, and a `thinned` sample."""
+    terms = plain_terms(moments, rows)
     if not sample.size:
         return terms
     lows, highs, pivots, gains = shapes_of(sample)
-    least, most = np.clip(statistics.ends, -LARGEST, LARGEST)
+    least, most = np.clip(ends, -LARGEST, LARGEST)
     if (is_unseen := lows == highs).any():  # Whatever varies there is too rare for the sample.
         lows[is_unseen], highs[is_unseen] = (
             np.fmin(least, 0)[is_unseen],

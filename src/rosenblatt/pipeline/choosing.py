@@ -13,7 +13,7 @@ from rosenblatt.pipeline.job import Job
 from rosenblatt.pipeline.measure import Measure
 
 _MOST_CLASSES = 200
-_WIDEST_SPARSE = 2_000
+_WIDEST = 2_000
 _SURE = 2.0  # Standard errors.
 _LEAST_GAIN = 0.01  # Of the log loss.
 
@@ -25,8 +25,10 @@ def may_gain(job: Job, statistics: Callable[[], Statistics]) -> bool:
         return False
     if (job.settings.max_features or math.inf) < unit_groups(job.rows, len(classes)) * UNITS:
         return False
+    if len(encoder.used) > max(_WIDEST, job.rows):  # The best tests would be luck.
+        return False
     if encoder.libsvm and not encoder.numbers:
-        return 0 < int(np.count_nonzero(statistics().counts)) <= _WIDEST_SPARSE
+        return 0 < int(np.count_nonzero(statistics().counts)) <= _WIDEST
     return bool(encoder.numbers or encoder.categoricals)
 
 

@@ -55,27 +55,39 @@ class SpreadSample:
     """Rows from all through a table, by which to check what its first rows suggested."""
 
     def __init__(self) -> None:
-        self.frame, self.rows = pl.DataFrame(), 0
-        self._draws, self._share = np.empty(0), 1.0
+        self.rows, self._share = 0, 1.0
+        self._parts: list[tuple[pl.DataFrame, np.ndarray]] = []  # Rows, and the lot that each drew.
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        self._thin()
+        return self._parts[0][0] if self._parts else pl.DataFrame()
 
     def add(self, frame: pl.DataFrame) -> None:
         lots = draws(np.arange(self.rows, self.rows + len(frame)), 0)
         self.rows += len(frame)
         self._share = min(self._share, _rows_to_sample(frame) / self.rows)
-        # New strings, since views of the old ones would keep the whole batch in memory.
-        chosen = frame.filter(lots < self._share).with_columns(pl.col(pl.String) + "")
+        chosen = frame[np.flatnonzero(lots < self._share)]
+        if pl.String in chosen.dtypes:  # Views of the old strings would keep their batch in memory.
+            chosen = chosen.with_columns(pl.col(pl.String) + "")
         self._take(chosen, lots[lots < self._share])
 
     def merge(self, other: Self) -> None:
         if other.rows:
             self.rows += other.rows
             self._share = min(self._share, other._share, _rows_to_sample(other.frame) / self.rows)
-            self._take(other.frame, other._draws)
+            self._take(*other._parts[0])
 
     def _take(self, frame: pl.DataFrame, lots: np.ndarray) -> None:
-        lots = np.concatenate([self._draws, lots])
-        frame = pl.concat([self.frame, frame]) if len(self._draws) else frame
-        self.frame, self._draws = frame.filter(lots < self._share), lots[lots < self._share]
+        self._parts.append((frame, lots))
+        if sum(len(lots) for _, lots in self._parts) > 2 * self._share * self.rows:
+            self._thin()
+
+    def _thin(self) -> None:
+        if self._parts:
+            frames, lots = zip(*self._parts, strict=True)
+            is_kept = (drawn := np.concatenate(lots)) < self._share
+            self._parts = [(pl.concat(frames).filter(is_kept), drawn[is_kept])]
 
 
 def _rows_to_sample(frame: pl.DataFrame) -> float:

@@ -16,6 +16,7 @@ from rosenblatt.pipeline.measure import Measure
 _DRAWN_MEANS = 10.0, 30.0
 _NOISY = 0.5  # Of the log loss of guessing.
 _MOST_CLASSES = 20
+_FEWEST_ROWS = 200  # Fewer can't tell the margins apart.
 
 
 def with_best_margin(
@@ -27,7 +28,7 @@ def with_best_margin(
     if is_given or settings.estimator != "perceptron" or job.classes.multilabel:
         return job, trial(job)
     parts = trial(job := replace(job, wide_draws=0.0))
-    if not (best := Measure.merged(parts)).rows or len(job.classes) > _MOST_CLASSES:
+    if (best := Measure.merged(parts)).rows < _FEWEST_ROWS or len(job.classes) > _MOST_CLASSES:
         return job, parts
     shares = best.card.support[best.card.support > 0] / best.card.weight
     is_noisy = best.log_loss > _NOISY * -(shares @ np.log(shares))
