@@ -17,7 +17,6 @@ from rosenblatt.compiled.compiling import inlined, lean_kernel, read_only
 from rosenblatt.compiled.unit_simd import CANDIDATES, TESTS, UNITS, count_passes, count_passes_of
 
 MOST_EDGES = 255
-MOST_VOTES = 2**15 - 1
 _ALL = CANDIDATES - 1  # This lane's bar is 0, so it counts every vote.
 _DAMPING = np.float32(4)
 _HAIR = 2.0**-22

@@ -34,7 +34,7 @@ _FOLDS, _FEWEST_TO_TRY, _ENOUGH_TRIED, _TRIAL_STEPS = 4, 40, 4000, 20_000
 _MOST_WEIGHTS = 1 << 23
 _EDGE_ROWS = 4096
 _MOST_ENTRY_INPUTS = 256
-_FEWEST_VOTES, _MOST_VOTES = 16, 8192
+_FEWEST_VOTES, _MOST_VOTES = 16, 8192  # The search can count to 2**15 - 1.
 
 
 def unit_groups(rows: int, classes: int) -> int:

@@ -60,34 +60,36 @@ class SpreadSample:
 
     @property
     def frame(self) -> pl.DataFrame:
-        self._thin()
-        return self._parts[0][0] if self._parts else pl.DataFrame()
+        return self._thin()[0] if self._parts else pl.DataFrame()
 
     def add(self, frame: pl.DataFrame) -> None:
         lots = draws(np.arange(self.rows, self.rows + len(frame)), 0)
         self.rows += len(frame)
         self._share = min(self._share, _rows_to_sample(frame) / self.rows)
-        chosen = frame[np.flatnonzero(lots < self._share)]
+        kept = np.flatnonzero(lots < self._share)
+        chosen = frame[kept]
         if pl.String in chosen.dtypes:  # Views of the old strings would keep their batch in memory.
             chosen = chosen.with_columns(pl.col(pl.String) + "")
-        self._take(chosen, lots[lots < self._share])
+        self._take(chosen, lots[kept])
 
     def merge(self, other: Self) -> None:
         if other.rows:
             self.rows += other.rows
-            self._share = min(self._share, other._share, _rows_to_sample(other.frame) / self.rows)
-            self._take(*other._parts[0])
+            frame, lots = other._thin()
+            self._share = min(self._share, other._share, _rows_to_sample(frame) / self.rows)
+            self._take(frame, lots)
 
     def _take(self, frame: pl.DataFrame, lots: np.ndarray) -> None:
         self._parts.append((frame, lots))
         if sum(len(lots) for _, lots in self._parts) > 2 * self._share * self.rows:
             self._thin()
 
-    def _thin(self) -> None:
-        if self._parts:
-            frames, lots = zip(*self._parts, strict=True)
-            is_kept = (drawn := np.concatenate(lots)) < self._share
-            self._parts = [(pl.concat(frames).filter(is_kept), drawn[is_kept])]
+    def _thin(self) -> tuple[pl.DataFrame, np.ndarray]:
+        """Keep as one part, and return, the rows whose lots are still within the share."""
+        frames, lots = zip(*self._parts, strict=True)
+        is_kept = (drawn := np.concatenate(lots)) < self._share
+        self._parts = [(pl.concat(frames).filter(is_kept), drawn[is_kept])]
+        return self._parts[0]
 
 
 def _rows_to_sample(frame: pl.DataFrame) -> float:
